@@ -1,0 +1,104 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+import { inCheckout, root } from '../checkout.mjs';
+import { packagesOf, writeLicences } from './licences.mjs';
+import { publish } from './publish.mjs';
+
+const manifest = JSON.parse(readFileSync(inCheckout('package.json'), 'utf8'));
+
+// Bundled CommonJS packages call `require`, which an ES module lacks.
+const asModule = {
+  format: 'esm',
+  banner: { js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);" },
+};
+
+const asCommonJs = {
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  define: { 'import.meta.url': 'moduleUrl' },
+  banner: { js: "'use strict';const moduleUrl=require('node:url').pathToFileURL(__filename).href;" },
+};
+
+async function bundle(outdir, options) {
+  const { metafile } = await build({
+    absWorkingDir: root,
+    outdir,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    // The AWS SDK's ES modules can be tree-shaken; its CommonJS build cannot.
+    mainFields: ['module', 'main'],
+    legalComments: 'none',
+    logLevel: 'silent',
+    metafile: true,
+    ...options,
+  });
+  writeLicences(outdir, packagesOf(metafile));
+}
+
+/** In both module formats, because `cdk init` makes a CommonJS project whose tests cannot load ES modules. */
+async function library(outdir, entry) {
+  const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  for (const format of [asModule, asCommonJs]) await bundle(outdir, { ...format, entryPoints: [entry], external });
+}
+
+const targets = {
+  // Packages go inside, since Node takes far longer to find their hundreds of files than to read one.
+  cli: (outdir) =>
+    bundle(outdir, {
+      ...asModule,
+      entryPoints: ['lib/cli/main.ts'],
+      splitting: true,
+      chunkNames: 'chunks/[name]-[hash]',
+      minifyWhitespace: true,
+      lineLimit: 200,
+      // dynalite has a native part. esbuild is only loaded when the dashboard is served from source.
+      external: ['dynalite', 'esbuild'],
+    }),
+
+  async dashboard(outdir) {
+    const { tsImport } = await import('tsx/esm/api');
+    const { buildDashboard } = await tsImport('../../lib/dashboard/build.ts', import.meta.url);
+    await buildDashboard(outdir);
+    writeLicences(outdir, ['node_modules/preact', 'node_modules/uplot']);
+  },
+
+  functions: (outdir) =>
+    bundle(outdir, {
+      ...asModule,
+      entryPoints: readdirSync(inCheckout('functions'))
+        .filter((file) => file.endsWith('.ts'))
+        .map((file) => ({ in: `functions/${file}`, out: `${basename(file, '.ts')}/index` })),
+      outExtension: { '.js': '.mjs' },
+      minify: true,
+      lineLimit: 500,
+    }),
+
+  cdk: (outdir) => library(outdir, 'infra/index.ts'),
+
+  client: (outdir) => library(outdir, 'lib/client/index.ts'),
+
+  types(outdir) {
+    const tsc = inCheckout('node_modules', 'typescript', 'bin', 'tsc');
+    execFileSync(process.execPath, [tsc, '--project', 'scripts/build/tsconfig.types.json', '--outDir', outdir], {
+      cwd: root,
+      stdio: ['ignore', 2, 2],
+    });
+  },
+};
+
+/** Builds aside and then publishes, so that a failed build leaves the last good one in place. */
+export async function buildTarget(name) {
+  if (!Object.hasOwn(targets, name)) {
+    throw new Error(`there is no build target "${name}"; choose from ${Object.keys(targets).join(', ')}`);
+  }
+  const staging = mkdtempSync(inCheckout('dist', '.staging-'));
+  try {
+    await targets[name](staging);
+    publish({ from: staging, to: join(root, 'dist', name) });
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}

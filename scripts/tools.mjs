@@ -1,0 +1,35 @@
+// Usage: node scripts/tools.mjs NAME... Installs programs that the longer checks need into .tools/NAME.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { inCheckout, isProgram } from './checkout.mjs';
+
+const tools = {
+  node24: { program: 'node', packages: ['nodejs=24'] },
+  moto: { program: 'moto_server', packages: ['moto', 'flask', 'flask-cors', 'jsonpath-ng'] },
+  'cfn-lint': { program: 'python', packages: ['cfn-lint', 'python=3.12'] },
+};
+
+/** The path of a tool's program, installed from conda-forge on first use. */
+export function tool(name) {
+  if (!Object.hasOwn(tools, name)) {
+    throw new Error(`there is no tool "${name}"; choose from ${Object.keys(tools).join(', ')}`);
+  }
+  const { program, packages } = tools[name];
+  const path = inCheckout('.tools', name, 'bin', program);
+  if (existsSync(path)) return path;
+
+  console.error(`Installing ${name} from conda-forge...`);
+  const flags = ['--quiet', '--yes', '--override-channels', '--channel', 'conda-forge'];
+  const { status, error } = spawnSync(
+    'micromamba',
+    ['create', ...flags, '--prefix', inCheckout('.tools', name), ...packages],
+    {
+      stdio: ['ignore', 2, 2],
+    },
+  );
+  if (error) throw new Error(`this check needs micromamba on the PATH, to install ${name}`, { cause: error });
+  if (status !== 0) throw new Error(`micromamba could not install ${name}`);
+  return path;
+}
+
+if (isProgram(import.meta.url)) for (const name of process.argv.slice(2)) tool(name);
