@@ -15,11 +15,7 @@ export interface WireResource {
 export type Lane = 'infra' | 'node' | 'allocation';
 
 export type TerminationType =
-  | 'UNKNOWN_TERMINATION_TYPE'
-  | 'STOPPED_BY_RM'
-  | 'TIMEOUT'
-  | 'PREEMPTED_BY_SCHEDULER'
-  | 'PLACEHOLDER_REPLACED';
+  'UNKNOWN_TERMINATION_TYPE' | 'STOPPED_BY_RM' | 'TIMEOUT' | 'PREEMPTED_BY_SCHEDULER' | 'PLACEHOLDER_REPLACED';
 
 export type NodeAction =
   | 'UNKNOWN_ACTION_FROM_RM'

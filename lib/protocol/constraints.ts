@@ -1,0 +1,124 @@
+// The `fairlead/` tags of an ask, and the node attributes that they meet.
+import { quote, suggest } from './describe.ts';
+import { limits } from './limits.ts';
+import { isSelectorWord, parseSelector, type Selector, SelectorError } from './selector.ts';
+import type { StringMap } from './values.ts';
+
+export { matchesSelector, type Selector } from './selector.ts';
+
+export interface Tolerations {
+  /** The names in order, or `*`. */
+  readonly text: string;
+  readonly all: boolean;
+  readonly names: readonly string[];
+}
+
+export interface GangTags {
+  readonly name: string;
+  readonly size: number;
+  readonly same?: string;
+}
+
+export interface AskTags {
+  readonly selector?: Selector;
+  readonly tolerations?: Tolerations;
+  readonly gang?: GangTags;
+}
+
+export const askTagNames = {
+  selector: 'fairlead/selector',
+  tolerations: 'fairlead/tolerations',
+  gang: 'fairlead/gang',
+  gangSize: 'fairlead/gang-size',
+  gangSame: 'fairlead/gang-same',
+} as const;
+
+export const taintsAttribute = 'fairlead/taints';
+
+const knownTags: readonly string[] = Object.values(askTagNames);
+
+export class TagError extends Error {
+  override readonly name = 'TagError';
+
+  constructor(tag: string, cause: string) {
+    super(`tag ${quote(tag)}: ${cause}`);
+  }
+}
+
+function splitNames(text: string | undefined): string[] {
+  if (!text) return [];
+  const names = text.split(',').map((name) => name.trim());
+  return [...new Set(names)].filter((name) => name !== '').sort();
+}
+
+function readSelector(text: string | undefined): Selector | undefined {
+  try {
+    return text === undefined ? undefined : parseSelector(text);
+  } catch (error) {
+    throw error instanceof SelectorError ? new TagError(askTagNames.selector, error.message) : error;
+  }
+}
+
+function readTolerations(text: string | undefined): Tolerations | undefined {
+  const names = splitNames(text);
+  if (names.length === 0) return undefined;
+  if (names.length > limits.tolerationsPerAsk) {
+    throw new TagError(askTagNames.tolerations, `it has more than ${limits.tolerationsPerAsk} names`);
+  }
+  const odd = names.find((name) => name !== '*' && /[\s*]/.test(name));
+  if (odd !== undefined) {
+    throw new TagError(askTagNames.tolerations, `${quote(odd)} is not a name; give names with commas between, or *`);
+  }
+  return names.includes('*') ? { text: '*', all: true, names: [] } : { text: names.join(','), all: false, names };
+}
+
+function readGang(tags: StringMap): GangTags | undefined {
+  const name = tags[askTagNames.gang];
+  const sizeText = tags[askTagNames.gangSize]?.trim();
+  const same = tags[askTagNames.gangSame]?.trim();
+  if (name === undefined) {
+    if (sizeText === undefined && same === undefined) return undefined;
+    const stray = sizeText === undefined ? askTagNames.gangSame : askTagNames.gangSize;
+    throw new TagError(stray, `it needs ${askTagNames.gang}, the name of the gang`);
+  }
+  if (name.trim() === '' || name.length > limits.nameLength) {
+    throw new TagError(askTagNames.gang, `give a name of 1 to ${limits.nameLength} characters`);
+  }
+  if (sizeText === undefined) {
+    throw new TagError(askTagNames.gang, `it needs ${askTagNames.gangSize}, the number of asks in the gang`);
+  }
+  const size = /^\d+$/.test(sizeText) ? Number(sizeText) : 0;
+  if (size < 1 || size > limits.gangSize) {
+    throw new TagError(askTagNames.gangSize, `${quote(sizeText)} is not a whole number from 1 to ${limits.gangSize}`);
+  }
+  if (same === undefined) return { name, size };
+  if (same.length > limits.nameLength || !isSelectorWord(same)) {
+    throw new TagError(askTagNames.gangSame, `${quote(same)} is not the name of one node attribute, such as si/zone`);
+  }
+  return { name, size, same };
+}
+
+/** Throws a `TagError` for a `fairlead/` tag that is malformed or unknown. */
+export function readAskTags(tags: StringMap): AskTags {
+  for (const tag of Object.keys(tags)) {
+    // `Fairlead/selector` is caught too: to ignore it would put the ask on the wrong machine.
+    if (/^\s*fairlead\//i.test(tag) && !knownTags.includes(tag)) {
+      throw new TagError(tag, `there is no such tag; ${suggest(tag, knownTags)}`);
+    }
+  }
+  return {
+    selector: readSelector(tags[askTagNames.selector]),
+    tolerations: readTolerations(tags[askTagNames.tolerations]),
+    gang: readGang(tags),
+  };
+}
+
+/** In order, without repeats. */
+export function taintsOf(attributes: StringMap): readonly string[] {
+  return splitNames(attributes[taintsAttribute]);
+}
+
+export function tolerates(tolerations: Tolerations | undefined, taints: readonly string[]): boolean {
+  if (tolerations === undefined) return taints.length === 0;
+  return tolerations.all || taints.every((taint) => tolerations.names.includes(taint));
+}

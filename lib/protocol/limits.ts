@@ -1,0 +1,49 @@
+/** Every limit of the product, once. docs/limits.md says what happens at each. Lengths count UTF-16 code units. */
+export const limits = {
+  /** What SQS carries. */
+  requestBytes: 1_048_576,
+  itemsPerRequest: 20_000,
+  rmIDLength: 48,
+  requestIDLength: 128,
+  /** Ids, keys, and the names of users, groups, partitions and task groups. */
+  nameLength: 1024,
+  groupsPerUser: 1024,
+  /** Tags, attributes, `buildInfo` and `extraConfig`. */
+  entriesPerMap: 1024,
+  /** Keys and values of one map together, or one user's groups; so that any one item fits a reply. */
+  mapLength: 65_536,
+  resourceTypeLength: 317,
+  typesPerResource: 64,
+  /** The largest integer that a double holds exactly. */
+  quantity: Number.MAX_SAFE_INTEGER,
+  /** A century, which leaves a deadline in milliseconds exact. */
+  durationMs: 3_155_760_000_000,
+  selectorLength: 8192,
+  selectorTerms: 64,
+  tolerationsPerAsk: 64,
+  gangSize: 10_000,
+
+  configurationBytes: 1_000_000,
+  /** Counted with aliases expanded. */
+  configurationValues: 500_000,
+  configurationNesting: 100,
+  partitionsPerCluster: 64,
+  queueNameLength: 64,
+  /** Root counts as one. */
+  queueDepth: 32,
+  resourceTypesPerConfiguration: 128,
+  rulesPerPartition: 100,
+  ruleDepth: 8,
+  patternLength: 1024,
+  /** Instructions, once compiled, of all the patterns of a configuration. */
+  patternSize: 10_000,
+  problemsReported: 50,
+
+  nodesPerCluster: 100_000,
+  queuesPerCluster: 50_000,
+  applicationsPerCluster: 500_000,
+  asksPerCluster: 2_000_000,
+  resourceTypesPerCluster: 256,
+  endedApplicationsKept: 10_000,
+  itemsPerReply: 500,
+} as const;

@@ -1,0 +1,87 @@
+// Scenario files: one JSON object a line.
+import { describeValue, foldName, nearestName, quote } from './describe.ts';
+import { isObject } from './fields.ts';
+import { limits } from './limits.ts';
+
+export type ScenarioStep = { readonly line: number } & (
+  | { readonly kind: 'request'; readonly message: unknown; readonly hold: boolean }
+  | { readonly kind: 'wait'; readonly seconds: number }
+  | { readonly kind: 'get'; readonly path: string }
+);
+
+/** The message gives the cause; the caller adds the file and `line`. */
+export class ScenarioError extends Error {
+  override readonly name = 'ScenarioError';
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}
+
+const stepKeys = ['type', 'body', 'id', 'epoch', 'hold', 'wait', 'get'];
+const forms = 'a line is a request {"type": …, "body": …}, {"wait": SECONDS} or {"get": "/ws/v1/…"}';
+
+function readStep(line: number, json: unknown): ScenarioStep {
+  const refuse = (cause: string) => new ScenarioError(line, cause);
+  if (!isObject(json)) throw refuse(`found ${describeValue(json)}, but ${forms}`);
+  // Other keys are free for comments and expected results.
+  const respelt = Object.keys(json).find((key) => !stepKeys.includes(key) && stepKeys.includes(foldName(key)));
+  if (respelt !== undefined) throw refuse(`write ${quote(respelt)} as "${foldName(respelt)}"`);
+  const { type, body, id, epoch, hold, wait, get } = json;
+  const kinds = ['type', 'wait', 'get'].filter((key) => json[key] !== undefined && json[key] !== null);
+  if (kinds.length > 1) throw refuse(`it has both "${kinds[0]}" and "${kinds[1]}"; give each its own line`);
+  switch (kinds[0]) {
+    case 'type':
+      if (typeof (hold ?? false) !== 'boolean') throw refuse(`hold must be true or false, not ${describeValue(hold)}`);
+      return { line, kind: 'request', message: { type, body, id, epoch }, hold: hold === true };
+    case 'wait':
+      if (typeof wait === 'number' && wait >= 0 && wait * 1000 <= limits.durationMs) {
+        return { line, kind: 'wait', seconds: wait };
+      }
+      throw refuse(
+        `wait must be a number of seconds from 0 to ${limits.durationMs / 1000}, not ${describeValue(wait)}`,
+      );
+    case 'get':
+      if (typeof get === 'string' && get.startsWith('/')) return { line, kind: 'get', path: get };
+      throw refuse(`get must be a path such as "/ws/v1/partitions", not ${describeValue(get)}`);
+    default: {
+      const meant = Object.keys(json)
+        .map((key) => nearestName(key, ['type', 'wait', 'get']))
+        .find(Boolean);
+      throw refuse(meant === undefined ? forms : `${forms}; did you mean "${meant}"?`);
+    }
+  }
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+const newline = 0x0a;
+
+function decode(line: number, bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new ScenarioError(line, 'the text is not UTF-8; save the file as UTF-8');
+  }
+}
+
+function parse(line: number, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    throw new ScenarioError(line, `not JSON (${cause}); write one whole object on each line, in UTF-8`);
+  }
+}
+
+/** Reads a line only when its step is wanted, so a large file is never held as text or objects. Blank lines are skipped. */
+export function* readScenario(bytes: Uint8Array): Iterable<ScenarioStep> {
+  for (let start = 0, line = 1; start < bytes.length; line++) {
+    const found = bytes.indexOf(newline, start);
+    const end = found === -1 ? bytes.length : found;
+    const text = decode(line, bytes.subarray(start, end)).trim();
+    start = end + 1;
+    if (text !== '') yield readStep(line, parse(line, text));
+  }
+}
