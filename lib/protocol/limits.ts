@@ -46,4 +46,11 @@ export const limits = {
   resourceTypesPerCluster: 256,
   endedApplicationsKept: 10_000,
   itemsPerReply: 500,
+
+  /** Where the client splits a request. Ten such messages fit one Lambda invocation. */
+  clientItemsPerMessage: 2000,
+  clientBytesPerMessage: 240_000,
+  /** Lambda returns 6 MiB, of which its own envelope takes a little. Counted as escaped in that envelope. */
+  restAnswerBytes: 6_000_000,
+  deadLettersPerCommand: 5000,
 } as const;

@@ -1,0 +1,98 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SendMessageCommand, type SQSClient, SQSServiceException } from '@aws-sdk/client-sqs';
+import type { RequestMessage } from '../protocol/messages.ts';
+import type { Lane } from '../protocol/values.ts';
+import { describeError, OutcomeUnknownError } from './errors.ts';
+import { type RequestPart, splitRequest } from './split.ts';
+
+export interface LaneUrls {
+  readonly infraQueueUrl: string;
+  readonly nodeQueueUrl: string;
+  readonly allocationQueueUrl: string;
+}
+
+export interface RequestSenderOptions extends LaneUrls {
+  readonly sqs: SQSClient;
+  /**
+   * How often a message is tried, on top of the SDK's own retries. Pauses double from 50 ms up to 5 s.
+   * @default 8
+   */
+  readonly attemptsMax?: number;
+}
+
+const callTimeoutMs = 15_000;
+
+const lanes: Readonly<Record<RequestMessage['type'], Lane>> = {
+  RegisterResourceManagerRequest: 'infra',
+  UpdateConfigurationRequest: 'infra',
+  NodeRequest: 'node',
+  ApplicationRequest: 'allocation',
+  AllocationRequest: 'allocation',
+  ResyncRequest: 'allocation',
+};
+
+/** Posts requests to their lanes, in the order of the calls. It holds nothing that must outlive a call. */
+export class RequestSender {
+  readonly #options: RequestSenderOptions;
+  readonly #latestSends = new Map<string, Promise<void>>();
+
+  constructor(options: RequestSenderOptions) {
+    this.#options = options;
+  }
+
+  /**
+   * Resolves with the ids of the request's parts once SQS holds them all. Give the request an `id` of your own to make
+   * a repeat harmless. If a send fails for good, those already waiting behind it fail too, and so never overtake it.
+   */
+  async send(request: RequestMessage): Promise<string[]> {
+    const parts = splitRequest({ ...request, id: request.id ?? randomUUID() });
+    const lane = lanes[request.type];
+    const { rmID } = request.body;
+    const line = `${lane}/${rmID}`;
+    const sending = (this.#latestSends.get(line) ?? Promise.resolve()).then(async () => {
+      // One message a call: a later entry of a batch call can land although an earlier one failed.
+      for (const part of parts) await this.#post(lane, rmID, part);
+    });
+    this.#latestSends.set(line, sending);
+    try {
+      await sending;
+    } finally {
+      if (this.#latestSends.get(line) === sending) this.#latestSends.delete(line);
+    }
+    return parts.map((part) => part.id);
+  }
+
+  async #post(lane: Lane, rmID: string, part: RequestPart): Promise<void> {
+    const { sqs, attemptsMax = 8 } = this.#options;
+    const input = {
+      QueueUrl: this.#options[`${lane}QueueUrl`],
+      MessageBody: part.text,
+      MessageGroupId: rmID,
+      // An id may hold characters that SQS does not take here.
+      MessageDeduplicationId: createHash('sha256').update(part.id).digest('hex'),
+    };
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        await sqs.send(new SendMessageCommand(input), { abortSignal: AbortSignal.timeout(callTimeoutMs) });
+        return;
+      } catch (cause) {
+        if (attempt >= attemptsMax || isPermanent(cause)) {
+          const message = `could not post request ${part.id} to the ${lane} lane: ${describeError(cause)}`;
+          throw new OutcomeUnknownError(message, part.id, { cause });
+        }
+        await sleep(pauseMs(attempt));
+      }
+    }
+  }
+}
+
+export function pauseMs(failures: number): number {
+  return Math.min(5000, 25 * 2 ** failures);
+}
+
+/** A missing queue or permission, which no retry will mend. */
+export function isPermanent(error: unknown): boolean {
+  if (error instanceof SQSServiceException) return error.$fault === 'client' && !/throttl|overlimit/i.test(error.name);
+  return error instanceof Error && error.name === 'CredentialsProviderError';
+}
