@@ -1,4 +1,5 @@
 import type { Acl, NameFilter, RuleConfig } from './model.ts';
+import { isGroupName, isUserName } from './names.ts';
 import { compilePattern } from './pattern.ts';
 
 export function aclGrants(acl: Acl | undefined, user: string, groups: readonly string[]): boolean {
@@ -10,10 +11,11 @@ type Matcher = (name: string) => boolean;
 
 const matchers = new WeakMap<NameFilter, Matcher>();
 
-function matcherOf(filter: NameFilter): Matcher {
+function matcherOf(filter: NameFilter, isName: Matcher): Matcher {
   let matcher = matchers.get(filter);
   if (matcher === undefined) {
-    const names = new Set(filter.names);
+    // Invalid names are dropped only here: a list of nothing else must match nobody, not count as empty.
+    const names = new Set(filter.names.filter(isName));
     matcher = filter.pattern === undefined ? (name) => names.has(name) : compilePattern(filter.pattern).test;
     matchers.set(filter, matcher);
   }
@@ -29,7 +31,7 @@ export function filterAdmits(filter: RuleConfig['filter'], user: string, groups:
   if (filter === undefined) return true;
   const matches =
     (isEmpty(filter.users) && isEmpty(filter.groups)) ||
-    matcherOf(filter.users)(user) ||
-    groups.some(matcherOf(filter.groups));
+    matcherOf(filter.users, isUserName)(user) ||
+    groups.some(matcherOf(filter.groups, isGroupName));
   return matches === (filter.type === 'allow');
 }

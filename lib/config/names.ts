@@ -15,3 +15,11 @@ export function isUserName(name: string): boolean {
 export function isGroupName(name: string): boolean {
   return /^[A-Za-z_][\w:.-]*$/.test(name);
 }
+
+/** Why a configuration cannot use this part of a queue path, if it cannot. */
+export function queueNameProblem(part: string): string | undefined {
+  if (part.toLowerCase() === recoveryQueueName) return `the name ${recoveryQueueName} is reserved; choose another`;
+  if (isQueueName(part)) return undefined;
+  if (part.includes('.')) return 'a name cannot hold a dot; nest the queue under its parent instead';
+  return `a name is 1 to ${limits.queueNameLength} letters, digits and _ : # / @ -; rename it`;
+}

@@ -31,6 +31,7 @@ export const limits = {
   queueNameLength: 64,
   /** Root counts as one. */
   queueDepth: 32,
+  propertiesPerQueue: 100,
   resourceTypesPerConfiguration: 128,
   rulesPerPartition: 100,
   ruleDepth: 8,

@@ -27,14 +27,21 @@ export function nanoseconds(ms: number): string {
   return ms === 0 ? '0' : `${ms}000000`;
 }
 
-/** JSON in which a `bigint` is a plain number with all its digits. */
-export function stringifyExact(value: unknown): string {
+function stringifyBigints(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch {
     // The built-in is several times faster, but throws at the first bigint.
     return stringify(value) ?? 'null';
   }
+}
+
+/** JSON in which a `bigint` is a plain number with all its digits, and which holds no character that SQS refuses. */
+export function stringifyExact(value: unknown): string {
+  return stringifyBigints(value).replace(
+    /[\uFFFE\uFFFF]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16)}`,
+  );
 }
 
 /** `[rmID]name`. An empty name means `default`, and one that starts with `[` is already full. */

@@ -1,0 +1,48 @@
+import { limits } from '../protocol/limits.ts';
+import type { ConfigProblem } from './model.ts';
+
+/** Thrown to stop reading, once the cause is among the errors. */
+export class ReadingStopped extends Error {
+  override readonly name = 'ReadingStopped';
+}
+
+function inLineOrder(problems: ReadonlyMap<string, ConfigProblem>): ConfigProblem[] {
+  return [...problems.values()].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+}
+
+/** Collects what is wrong with a configuration, so that one run reports several faults. */
+export class Problems {
+  readonly #errors = new Map<string, ConfigProblem>();
+  readonly #warnings = new Map<string, ConfigProblem>();
+
+  get errors(): ConfigProblem[] {
+    return inLineOrder(this.#errors);
+  }
+
+  get warnings(): ConfigProblem[] {
+    return inLineOrder(this.#warnings);
+  }
+
+  get errorCount(): number {
+    return this.#errors.size;
+  }
+
+  get takesWarnings(): boolean {
+    return this.#warnings.size < limits.problemsReported;
+  }
+
+  error(line: number | undefined, message: string): void {
+    this.#errors.set(`${line} ${message}`, line === undefined ? { message } : { line, message });
+    if (this.#errors.size === limits.problemsReported) throw new ReadingStopped();
+  }
+
+  /** For a fault after which nothing more can be read, or not in good time. */
+  stop(line: number | undefined, message: string): never {
+    this.error(line, message);
+    throw new ReadingStopped();
+  }
+
+  warn(line: number, message: string): void {
+    if (this.takesWarnings) this.#warnings.set(`${line} ${message}`, { line, message });
+  }
+}

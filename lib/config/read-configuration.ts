@@ -1,0 +1,74 @@
+import { limits } from '../protocol/limits.ts';
+import { findInConfigMap } from './config-map.ts';
+import type { ConfigProblem, Configuration, ReadConfiguration } from './model.ts';
+import { Problems, ReadingStopped } from './problems.ts';
+import { readPartitions } from './read-partitions.ts';
+import { Section } from './section.ts';
+import { readYaml, type YamlNode } from './yaml-tree.ts';
+
+/** What an empty text stands for: everyone may submit, to a queue named after the application's `namespace` tag. */
+const defaultText = `partitions:
+  - name: default
+    placementrules:
+      - name: tag
+        value: namespace
+        create: true
+    queues:
+      - name: root
+        submitacl: "*"
+`;
+
+/** A file may state its own checksum, so that line does not count. */
+function checksumOf(text: string): string {
+  // An `import` of this module would also start Web Crypto, which costs every command several milliseconds.
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  return hash
+    .update(text.replace(/^(\uFEFF?)checksum: \S{0,64}/gm, '$1'))
+    .digest('hex')
+    .toUpperCase();
+}
+
+function unwrap(given: string, problems: Problems): { text: string; documents: YamlNode[] } {
+  const documents = readYaml(given || defaultText, problems);
+  const held = findInConfigMap(documents, problems);
+  if (held === undefined) return { text: given || defaultText, documents };
+  const text = held.text || defaultText;
+  const lineMap = (line: number) => (held.style === 'literal' ? held.line + line - 1 : held.line);
+  return { text, documents: readYaml(text, problems, lineMap) };
+}
+
+function read(given: string, problems: Problems): Configuration {
+  if (Buffer.byteLength(given) > limits.configurationBytes) {
+    problems.stop(
+      undefined,
+      `the configuration is over ${limits.configurationBytes} bytes; shorten it with anchors or templates`,
+    );
+  }
+  const { text, documents } = unwrap(given, problems);
+  const [document, second] = documents;
+  const noPartitions = 'the file has no partitions; start it with "partitions:" and "- name: default"';
+  if (document?.kind !== 'mapping') problems.stop(document?.line, noPartitions);
+  if (second) problems.warn(second.line, 'only the first YAML document is read; remove the "---" above to join them');
+  const file = new Section(problems, 'top level', document, ['partitions', 'checksum']);
+  file.text('checksum');
+  const partitions = readPartitions(file);
+  if (partitions.length === 0 && problems.errorCount === 0) problems.error(file.lineOf('partitions'), noPartitions);
+  return { partitions, checksum: checksumOf(text), text };
+}
+
+/** Validates `queues.yaml`, or a Kubernetes ConfigMap that holds it. An empty text gives the default configuration. */
+export function readConfiguration(text: string): ReadConfiguration {
+  const problems = new Problems();
+  try {
+    const configuration = read(text, problems);
+    if (problems.errorCount === 0) return { ok: true, configuration, warnings: problems.warnings };
+  } catch (error) {
+    if (!(error instanceof ReadingStopped)) throw error;
+  }
+  return { ok: false, errors: problems.errors };
+}
+
+/** One line for each. */
+export function describeProblems(problems: readonly ConfigProblem[]): string {
+  return problems.map(({ line, message }) => (line === undefined ? message : `line ${line}: ${message}`)).join('\n');
+}

@@ -1,0 +1,48 @@
+import { type Event, parseEvents, YAMLException } from 'js-yaml';
+import { limits } from '../protocol/limits.ts';
+import type { Problems } from './problems.ts';
+
+/** Turns a line of the YAML being read into a line of the file as given. */
+export type LineMap = (line: number) => number;
+
+// Bounds the characters parsed over all attempts.
+const repairEffortMax = 2 * limits.configurationBytes;
+const padding = ' '.repeat(40);
+
+function advice(reason: string, lineText: string): string {
+  if (/^ *\t/.test(lineText)) return 'indent with spaces, not tabs';
+  if (reason.includes('alias')) return 'put * in quotes: "*"';
+  if (reason.includes('maxDepth')) return 'nest less deeply';
+  if (reason.includes('null byte') || reason.includes('printable')) return 'save the file as plain UTF-8 text';
+  return 'check the indentation, colons, quotes and brackets on this line and the one before';
+}
+
+/**
+ * YuniKorn lets brackets and quotes continue on a line of any indentation, and a closing `]` often stands under its key.
+ * YAML 1.2 does not, so such a line is indented and the text parsed again. The returned `source` has the same lines.
+ */
+export function parseYaml(text: string, lineMap: LineMap, problems: Problems): { source: string; events: Event[] } {
+  let source = text;
+  let firstRepairedLine: number | undefined;
+  for (let effort = 0; ; ) {
+    try {
+      return { source, events: parseEvents(source, { maxDepth: limits.configurationNesting }) };
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { position = 0, line = 0 } = error.mark ?? {};
+      const lineStart = source.lastIndexOf('\n', position - 1) + 1;
+      // An attempt has a fixed cost too, however early it fails.
+      effort += position + 4000;
+      if (error.reason === 'deficient indentation' && effort < repairEffortMax) {
+        firstRepairedLine ??= lineMap(line + 1);
+        source = source.slice(0, lineStart) + padding + source.slice(lineStart);
+        continue;
+      }
+      const fix =
+        firstRepairedLine === undefined
+          ? advice(error.reason, source.slice(lineStart, lineStart + 200))
+          : `close the bracket or quote that is open at line ${firstRepairedLine}, or indent what it holds`;
+      problems.stop(lineMap(line + 1), `this is not valid YAML (${error.reason.slice(0, 200)}); ${fix}`);
+    }
+  }
+}
