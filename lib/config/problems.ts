@@ -14,6 +14,9 @@ function inLineOrder(problems: ReadonlyMap<string, ConfigProblem>): ConfigProble
 export class Problems {
   readonly #errors = new Map<string, ConfigProblem>();
   readonly #warnings = new Map<string, ConfigProblem>();
+  // Repeats are counted too: they are shown once, but each took time to find.
+  #errorCount = 0;
+  #warningCount = 0;
 
   get errors(): ConfigProblem[] {
     return inLineOrder(this.#errors);
@@ -24,16 +27,16 @@ export class Problems {
   }
 
   get errorCount(): number {
-    return this.#errors.size;
+    return this.#errorCount;
   }
 
   get takesWarnings(): boolean {
-    return this.#warnings.size < limits.problemsReported;
+    return this.#warningCount < limits.problemsReported;
   }
 
   error(line: number | undefined, message: string): void {
     this.#errors.set(`${line} ${message}`, line === undefined ? { message } : { line, message });
-    if (this.#errors.size === limits.problemsReported) throw new ReadingStopped();
+    if (++this.#errorCount === limits.problemsReported) throw new ReadingStopped();
   }
 
   /** For a fault after which nothing more can be read, or not in good time. */
@@ -43,6 +46,6 @@ export class Problems {
   }
 
   warn(line: number, message: string): void {
-    if (this.takesWarnings) this.#warnings.set(`${line} ${message}`, { line, message });
+    if (this.#warningCount++ < limits.problemsReported) this.#warnings.set(`${line} ${message}`, { line, message });
   }
 }

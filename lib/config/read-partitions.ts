@@ -1,6 +1,7 @@
 import { quote } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import type { PartitionConfig, QueueConfig } from './model.ts';
+import { PatternBudget } from './pattern.ts';
 import { admitResourceType } from './quotas.ts';
 import { readQueues, type Totals } from './read-queues.ts';
 import { readRules } from './read-rules.ts';
@@ -93,7 +94,7 @@ export function readPartitions(file: Section<'partitions'>): PartitionConfig[] {
       `the file has over ${limits.partitionsPerCluster} partitions; remove some`,
     );
   }
-  const totals: Totals = { resourceTypes: new Set(), queues: 0, patternSize: 0 };
+  const totals: Totals = { resourceTypes: new Set(), queues: 0, patterns: new PatternBudget() };
   const lines = new Map<string, number>();
   return listed.map((mapping) => {
     const written = writtenName(mapping);

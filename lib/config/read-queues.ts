@@ -3,6 +3,7 @@ import { quote } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import type { QueueConfig } from './model.ts';
 import { queueNameProblem } from './names.ts';
+import type { PatternBudget } from './pattern.ts';
 import { type Amount, type DraftQuota, excessOver, isZero, noQuota, readQuota, tighter } from './quotas.ts';
 import { readAcl } from './read-acl.ts';
 import { checkLimits, type DraftLimit, type LimitScope, readLimits } from './read-limits.ts';
@@ -14,7 +15,7 @@ import type { YamlMapping } from './yaml-tree.ts';
 export interface Totals {
   readonly resourceTypes: Set<string>;
   queues: number;
-  patternSize: number;
+  readonly patterns: PatternBudget;
 }
 
 const queueKeys = [

@@ -3,9 +3,8 @@ import { quote, suggest } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import type { NameFilter, QueueConfig, RuleConfig } from './model.ts';
 import { isGroupName, isUserName, queueNameProblem } from './names.ts';
-import { compilePattern } from './pattern.ts';
 import type { Totals } from './read-queues.ts';
-import { type Located, Section } from './section.ts';
+import { Section } from './section.ts';
 
 const ruleKeys = ['name', 'create', 'value', 'parent', 'filter'] as const;
 const filterKeys = ['type', 'users', 'groups'] as const;
@@ -13,25 +12,6 @@ const ruleNames = ['provided', 'user', 'fixed', 'tag'] as const;
 
 type RuleSection = Section<(typeof ruleKeys)[number]>;
 type FilterSection = Section<(typeof filterKeys)[number]>;
-
-function checkPattern(filter: FilterSection, { text, line }: Located, totals: Totals): void {
-  if (text.length > limits.patternLength) {
-    filter.error(line, `the pattern is longer than ${limits.patternLength} characters; list the names instead`);
-    return;
-  }
-  try {
-    totals.patternSize += compilePattern(text).size;
-  } catch (error) {
-    const cause = error instanceof Error ? error.message.slice(0, 200) : error;
-    const fix = text === '*' ? 'to match everyone, leave the list out' : 'correct it, or list the names';
-    // Compiling may be slow, and a failure adds nothing to the total that bounds it.
-    filter.problems.stop(line, `${filter.subject}: ${quote(text)} is not an RE2 expression (${cause}); ${fix}`);
-  }
-  if (totals.patternSize > limits.patternSize) {
-    const message = `the file's patterns compile to over ${limits.patternSize} instructions; use smaller repeat counts`;
-    filter.problems.stop(line, `${filter.subject}: ${message}`);
-  }
-}
 
 function readNames(filter: FilterSection, key: 'users' | 'groups', totals: Totals): NameFilter {
   const isValid = key === 'users' ? isUserName : isGroupName;
@@ -41,7 +21,9 @@ function readNames(filter: FilterSection, key: 'users' | 'groups', totals: Total
     if (entries.length > 1) {
       filter.warn(entry.line, `${what} is not a name and matches nobody; a pattern must be the list's only entry`);
     } else if (/[\^$*+?()[{}|]/.test(entry.text)) {
-      checkPattern(filter, entry, totals);
+      const problem = totals.patterns.spend(entry.text);
+      // Reading stops here, or a file could go on compiling past its budget.
+      if (problem) filter.problems.stop(entry.line, `${filter.subject}: the pattern ${quote(entry.text)} ${problem}`);
       return { names: [], pattern: entry.text };
     } else filter.error(entry.line, `${what} is neither a valid name nor a pattern; correct it`);
   }

@@ -19,8 +19,10 @@ export function toProperties(section: Section<'properties'>, entries: readonly T
   for (const { key, text, line } of section.problems.takesWarnings ? entries : []) {
     const property = knownProperties.find((known) => known.key === key);
     if (property === undefined) {
-      const meant = /^(app|pr|quota)/i.test(key) ? nearestName(key, propertyKeys) : undefined;
-      if (meant) section.warn(line, `the property ${quote(key)} has no effect; did you mean ${meant}?`);
+      // Any other key is free for the user's own notes.
+      if (!/^(application|priority|preemption|quota)\./i.test(key)) continue;
+      const meant = nearestName(key, propertyKeys);
+      section.warn(line, `the property ${quote(key)} has no effect${meant ? `; did you mean ${meant}?` : ''}`);
     } else if (property.read(text) === undefined) {
       section.warn(line, `${key} is ${quote(text)}, so its default applies; give ${property.expected}`);
     }

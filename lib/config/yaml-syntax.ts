@@ -6,7 +6,8 @@ import type { Problems } from './problems.ts';
 export type LineMap = (line: number) => number;
 
 // Bounds the characters parsed over all attempts.
-const repairEffortMax = 2 * limits.configurationBytes;
+const repairEffortMax = limits.configurationBytes;
+const effortPerAttempt = 2000;
 const padding = ' '.repeat(40);
 
 function advice(reason: string, lineText: string): string {
@@ -31,9 +32,8 @@ export function parseYaml(text: string, lineMap: LineMap, problems: Problems): {
       if (!(error instanceof YAMLException)) throw error;
       const { position = 0, line = 0 } = error.mark ?? {};
       const lineStart = source.lastIndexOf('\n', position - 1) + 1;
-      // An attempt has a fixed cost too, however early it fails.
-      effort += position + 4000;
-      if (error.reason === 'deficient indentation' && effort < repairEffortMax) {
+      effort += source.length + effortPerAttempt;
+      if (error.reason === 'deficient indentation' && effort + source.length < repairEffortMax) {
         firstRepairedLine ??= lineMap(line + 1);
         source = source.slice(0, lineStart) + padding + source.slice(lineStart);
         continue;

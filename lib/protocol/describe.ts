@@ -19,8 +19,11 @@ export function foldName(name: string): string {
   return name.replace(/[_-]/g, '').toLowerCase();
 }
 
-function editDistance(from: string, to: string): number {
-  let above = Array.from({ length: to.length + 1 }, (_, column) => column);
+function editDistance(first: string, second: string): number {
+  let shared = 0;
+  while (shared < first.length && first[shared] === second[shared]) shared++;
+  const [from, to] = [first.slice(shared), second.slice(shared)];
+  let above = [...Array(to.length + 1).keys()];
   for (let row = 0; row < from.length; row++) {
     const current = [row + 1];
     for (let column = 0; column < to.length; column++) {

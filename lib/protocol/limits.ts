@@ -25,7 +25,7 @@ export const limits = {
 
   configurationBytes: 1_000_000,
   /** Counted with aliases expanded. */
-  configurationValues: 500_000,
+  configurationValues: 300_000,
   configurationNesting: 100,
   partitionsPerCluster: 64,
   queueNameLength: 64,
@@ -35,9 +35,12 @@ export const limits = {
   resourceTypesPerConfiguration: 128,
   rulesPerPartition: 100,
   ruleDepth: 8,
-  patternLength: 1024,
-  /** Instructions, once compiled, of all the patterns of a configuration. */
-  patternSize: 10_000,
+  /** These three count all the patterns of a configuration together. */
+  patternLength: 8192,
+  /** Instructions, once compiled. */
+  patternSize: 5000,
+  /** Unicode classes and characters beyond ASCII. */
+  patternUnicodeParts: 16,
   problemsReported: 50,
 
   nodesPerCluster: 100_000,
