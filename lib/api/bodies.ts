@@ -3,8 +3,8 @@ import type { Wait } from '../protocol/events.ts';
 import type { Reply } from '../protocol/replies.ts';
 import type { Amounts, ApplicationState, ExactAmounts, StringMap } from '../protocol/values.ts';
 
-/** Printed exactly, as a JSON number. `JSON.parse` rounds it to a `number`. */
-export type Nanoseconds = number | bigint;
+/** A whole number of milliseconds times a million, which has few enough digits to be printed exactly. */
+export type Nanoseconds = number;
 
 export interface ErrorBody {
   readonly status_code: number;

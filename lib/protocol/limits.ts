@@ -56,5 +56,7 @@ export const limits = {
   clientBytesPerMessage: 240_000,
   /** Lambda returns 6 MiB, of which its own envelope takes a little. Counted as escaped in that envelope. */
   restAnswerBytes: 6_000_000,
+  /** Before gzip, for callers that accept it. */
+  restPlainBytes: 64_000_000,
   deadLettersPerCommand: 5000,
 } as const;

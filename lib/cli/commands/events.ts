@@ -36,8 +36,10 @@ function readCount(text: string): number {
 
 async function run(options: Options): Promise<void> {
   const cluster = await openCluster(options);
-  const { InstanceUUID, LowestID, HighestID } = await readBatch(cluster, 0, 1);
-  const start = { instance: InstanceUUID, nextId: Math.max(LowestID, HighestID + 1 - options.last) };
+  const { InstanceUUID, LowestID, HighestID, EventRecords } = await readBatch(cluster, 0, 1);
+  // Before the first event both ids are 0, as they are after it.
+  const endId = HighestID === 0 && !EventRecords ? LowestID : HighestID + 1;
+  const start = { instance: InstanceUUID, nextId: Math.max(LowestID, endId - options.last) };
   let place = await printFrom(cluster, start, options);
   for (let failures = 0; options.follow; ) {
     await sleep(pollMs);

@@ -1,0 +1,165 @@
+import {
+  Application,
+  type ApplicationSpec,
+  type EndedApplication,
+  type Progress,
+} from '../../engine/applications/application.ts';
+import { LOWEST_PRIORITY } from '../../engine/queues/queue.ts';
+import { Total } from '../../engine/resources/total.ts';
+import { quote } from '../../protocol/describe.ts';
+import { ApiError, listAnswer, type TextAnswer } from '../answer.ts';
+import type { ApplicationBody, ExplanationBody } from '../bodies.ts';
+import { sparse, toNanoseconds } from '../fields.ts';
+import { type Call, findApplication, findPartition, findQueue, parameter } from '../lookup.ts';
+import { type Paging, pageOf, readCount, readFlag, readPaging, readSearch } from '../query.ts';
+import { askBody, pageOfAsks, placedBody } from './asks.ts';
+
+type AnyApplication = Application | EndedApplication;
+
+const activeStatuses = ['new', 'accepted', 'running', 'completing', 'failing', 'resuming'];
+
+export function listApplications(call: Call): TextAnswer {
+  const { request } = call;
+  const tests = readFilters(call);
+  const chosen = [...candidatesOf(call)].filter((application) => tests.every((test) => test(application)));
+  const isSummary = readFlag(request, 'summary');
+  return listAnswer(
+    pageOf(chosen, (application) => specOf(application).id, readPaging(request)),
+    (application) => (isSummary && application instanceof Application ? summaryOf(application) : fullBody(application)),
+  );
+}
+
+/** Here `limit` and `after` page the application's asks and allocations together, by key. */
+export function getApplication(call: Call): ApplicationBody {
+  const application = findApplication(call);
+  if (readFlag(call.request, 'summary')) return summaryOf(application);
+  const paging = readPaging(call.request);
+  const body = paging.limit === undefined ? liveFields(application) : summaryOf(application);
+  return { ...body, ...askLists(application, paging) };
+}
+
+export function explainApplication(call: Call): ExplanationBody {
+  const { id: applicationID, partition } = findApplication(call);
+  const waiting = call.engine.explain(partition.name, applicationID, call.nowMs)?.waiting ?? [];
+  const limit = readCount(call.request, 'limit', 1);
+  if (limit === undefined) return { applicationID, waiting };
+  const shortened = waiting.map(({ allocationKeys, ...wait }) => ({
+    allocationKeys: allocationKeys.slice(0, limit),
+    count: allocationKeys.length,
+    ...wait,
+  }));
+  return { applicationID, waiting: shortened };
+}
+
+export function fullBody(application: AnyApplication): ApplicationBody {
+  if (application instanceof Application) return { ...liveFields(application), ...askLists(application, {}) };
+  const { application: spec, progress, queuePath, peak, endedAt, rejection } = application.spec;
+  return {
+    ...sharedFields(application.partition.name, queuePath, spec, progress),
+    maxRequestPriority: LOWEST_PRIORITY,
+    ...sparse({ maxUsedResource: peak, finishedTime: toNanoseconds(endedAt), rejectedMessage: rejection }),
+  };
+}
+
+function candidatesOf(call: Call): Iterable<AnyApplication> {
+  const partition = findPartition(call);
+  const queue = parameter(call, 'queue') ? findQueue(call) : undefined;
+  const state = parameter(call, 'state').toLowerCase() || 'active';
+  if (state === 'active') return queue?.applications ?? partition.applications.values();
+  if (!queue && (state === 'completed' || state === 'rejected')) return partition[state].values();
+  throw new ApiError(
+    400,
+    `the state must be ${queue ? 'active' : 'active, completed or rejected'}, not ${quote(state)}`,
+  );
+}
+
+function readFilters(call: Call): ((application: AnyApplication) => boolean)[] {
+  const { request } = call;
+  const tests: ((application: AnyApplication) => boolean)[] = [];
+  const status = request.query('status')?.toLowerCase();
+  if (status) {
+    if (!activeStatuses.includes(status)) {
+      throw new ApiError(400, `status must be one of ${activeStatuses.join(', ')}, not ${quote(status)}`);
+    }
+    tests.push((item) => !(item instanceof Application) || item.state.toLowerCase() === status);
+  }
+  const path = request.query('queue')?.toLowerCase();
+  if (path) {
+    // An ended application's queue may be gone, but for live ones an unknown queue is a mistake.
+    if (parameter(call, 'state').toLowerCase() === 'active') findQueue(call, path);
+    tests.push((item) => `${queuePathOf(item)}.`.startsWith(`${path}.`));
+  }
+  if (readFlag(request, 'waiting')) tests.push((item) => item instanceof Application && item.pendingCount > 0);
+  const matches = readSearch(request);
+  if (matches) tests.push((item) => matches([specOf(item).id, specOf(item).user, queuePathOf(item)]));
+  return tests;
+}
+
+function specOf(application: AnyApplication): ApplicationSpec {
+  return application instanceof Application ? application.spec : application.spec.application;
+}
+
+function queuePathOf(application: AnyApplication): string {
+  return application instanceof Application ? application.queue.path : application.spec.queuePath;
+}
+
+function summaryOf(application: Application): ApplicationBody {
+  const allocationCount = application.realCount + (application.placeholders?.size ?? 0);
+  return { ...liveFields(application), ...sparse({ pendingAsks: application.pendingCount, allocationCount }) };
+}
+
+function askLists(application: Application, paging: Paging): Partial<ApplicationBody> {
+  const listed = [...application.asks.values()].filter(({ status }) => status === 'pending' || status === 'placed');
+  const asks = pageOfAsks(listed, paging);
+  const pending = asks.filter(({ status }) => status === 'pending');
+  const reservations = pending.filter(({ node }) => node).map(({ key }) => key);
+  return sparse({
+    requests: pending.map(askBody),
+    allocations: asks.filter(({ status }) => status === 'placed').map(placedBody),
+    hasReserved: reservations.length > 0,
+    reservations,
+  });
+}
+
+function liveFields(application: Application): ApplicationBody {
+  const { partition, queue, spec, progress } = application;
+  const { types } = partition.cluster;
+  const used = new Total();
+  used.addTotal(application.real, 1);
+  used.addTotal(application.held, 1);
+  return {
+    ...sharedFields(partition.name, queue.path, spec, progress),
+    ...sparse({
+      usedResource: types.exactAmounts(used),
+      maxUsedResource: types.amounts(application.peak),
+      pendingResource: types.exactAmounts(application.pending),
+      maxRequestPriority: application.priority,
+      backoffDeadline: progress.backoffUntil ? new Date(progress.backoffUntil).toISOString() : undefined,
+    }),
+  };
+}
+
+function sharedFields(
+  partition: string,
+  queueName: string,
+  spec: ApplicationSpec,
+  progress: Progress,
+): ApplicationBody {
+  return {
+    applicationID: spec.id,
+    partition,
+    queueName,
+    resourceHistory: sparse(progress.history ?? {}),
+    ...sparse({
+      applicationState: progress.state,
+      user: spec.user,
+      groups: spec.groups,
+      submissionTime: toNanoseconds(progress.submittedAt),
+      startTime: progress.startedAt,
+      stateLog: progress.stateLog.map(([ms, applicationState]) => ({ time: toNanoseconds(ms), applicationState })),
+      placeholderData: progress.taskGroups?.map(({ name, count, minResource, replaced, timedOut }) =>
+        sparse({ taskGroupName: name, count, minResource, replaced, timedout: timedOut }),
+      ),
+    }),
+  };
+}

@@ -1,0 +1,30 @@
+import { quote } from '../../protocol/describe.ts';
+import type { HealthBody } from '../bodies.ts';
+import { type Call, partitionsOf } from '../lookup.ts';
+import { readFlag } from '../query.ts';
+
+const problemsShown = 5;
+
+export function getHealth(call: Call): HealthBody {
+  const { engine, cycleProblem, request } = call;
+  const overfilled = partitionsOf(call)
+    .flatMap(({ nodeIndex }) => nodeIndex.byId)
+    .filter(({ available }) => available.some((amount) => amount < 0));
+  const HealthChecks = [
+    check('Scheduling cycle', 'The cycle takes in requests and schedules', cycleProblem ? [cycleProblem] : []),
+    check(
+      'Node capacity',
+      'No node holds more than its capacity',
+      overfilled.map(({ id }) => `node ${quote(id)} holds more than its capacity`),
+    ),
+  ];
+  // The recount takes time in proportion to the cluster, so it is not for every poll.
+  if (readFlag(request, 'audit')) HealthChecks.push(check('Books', 'Every total equals its recount', engine.audit()));
+  return { Healthy: HealthChecks.every(({ Succeeded }) => Succeeded), HealthChecks };
+}
+
+function check(Name: string, Description: string, problems: readonly string[]): HealthBody['HealthChecks'][number] {
+  if (problems.length === 0) return { Name, Succeeded: true, Description };
+  const more = problems.length > problemsShown ? `; and ${problems.length - problemsShown} more` : '';
+  return { Name, Succeeded: false, Description, DiagnosisMessage: problems.slice(0, problemsShown).join('; ') + more };
+}

@@ -1,0 +1,94 @@
+import type { Node } from '../../engine/nodes/node.ts';
+import type { Partition } from '../../engine/partition.ts';
+import { at } from '../../engine/resources/vector.ts';
+import { quote } from '../../protocol/describe.ts';
+import { ApiError, listAnswer, type TextAnswer } from '../answer.ts';
+import type { NodeBody } from '../bodies.ts';
+import { percentages, sparse } from '../fields.ts';
+import { type Call, findPartition, parameter, partitionsOf } from '../lookup.ts';
+import { pageOf, readFlag, readPaging, readSearch } from '../query.ts';
+import { foreignBody, pageOfAsks, placedBody } from './asks.ts';
+
+const bucketCount = 10;
+
+export function listNodes(call: Call): TextAnswer {
+  const { request } = call;
+  const matches = readSearch(request);
+  const all = [...findPartition(call).nodes.values()];
+  const nodes = matches ? all.filter((node) => matches(searchableTexts(node))) : all;
+  const bodyOf = readFlag(request, 'summary') ? nodeSummary : nodeBody;
+  return listAnswer(
+    pageOf(nodes, ({ id }) => id, readPaging(request)),
+    bodyOf,
+  );
+}
+
+export function getNode(call: Call): NodeBody {
+  const partition = findPartition(call);
+  const id = parameter(call, 'node');
+  const node = partition.nodes.get(id);
+  if (!node) throw new ApiError(404, `partition ${partition.name} has no node ${quote(id)}`);
+  return readFlag(call.request, 'summary') ? nodeSummary(node) : nodeBody(node);
+}
+
+export function getNodeUtilizations(call: Call): object[] {
+  return partitionsOf(call).map((partition) => ({
+    clusterId: partition.cluster.rmID,
+    partition: partition.name,
+    ...sparse({ utilizations: utilizationsOf(partition) }),
+  }));
+}
+
+export function nodeBody(node: Node): NodeBody {
+  const allocations = pageOfAsks(node.allocations, {}).map(placedBody);
+  return Object.assign(ownFields(node), sparse({ allocations, foreignAllocations: node.foreign.map(foreignBody) }));
+}
+
+function nodeSummary(node: Node): NodeBody {
+  return Object.assign(ownFields(node), sparse({ allocationCount: node.allocations.size }));
+}
+
+function ownFields(node: Node): NodeBody {
+  const { types } = node.partition.cluster;
+  const { capacity, attributes, schedulable } = node.spec;
+  const allocated = types.exactAmounts(node.allocated);
+  return {
+    nodeID: node.id,
+    schedulable,
+    isReserved: node.reservations.length > 0 || node.heldBy !== undefined,
+    ...sparse({
+      hostName: node.attribute('si/hostname'),
+      rackName: node.attribute('si/rackname'),
+      attributes,
+      capacity,
+      allocated,
+      occupied: types.exactAmounts(node.occupied),
+      available: types.amounts(node.available),
+      utilized: percentages(allocated, capacity),
+      reservations: node.reservations.map(({ key }) => key),
+    }),
+  };
+}
+
+function searchableTexts({ id, spec }: Node): string[] {
+  return [id, ...Object.entries(spec.attributes).map(([key, value]) => `${key}=${value}`)];
+}
+
+function utilizationsOf(partition: Partition): object[] {
+  const { byName, names } = partition.cluster.types;
+  const offered = byName.filter((type) => partition.capacity.at(type) > 0);
+  return offered.map((type) => {
+    const buckets = Array.from({ length: bucketCount }, (): string[] => []);
+    for (const node of partition.nodeIndex.byId) {
+      const capacity = at(node.capacity, type);
+      if (capacity === 0) continue;
+      // A bucket includes its upper bound, and the last also takes nodes that are over full.
+      const percent = Math.floor((100 * node.allocated.at(type)) / capacity);
+      buckets[Math.min(bucketCount - 1, Math.max(0, Math.ceil(percent / 10) - 1))]?.push(node.id);
+    }
+    const utilization = buckets.map((nodeNames, index) =>
+      sparse({ bucketName: `${index * 10}-${index * 10 + 10}%`, numOfNodes: nodeNames.length, nodeNames }),
+    );
+    return { type: names[type], utilization };
+  });
+}

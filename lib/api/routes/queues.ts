@@ -1,0 +1,99 @@
+import type { QueueTemplate, Quota } from '../../config/model.ts';
+import type { Queue } from '../../engine/queues/queue.ts';
+import type { Bound } from '../../engine/resources/bound.ts';
+import type { ResourceTypes } from '../../engine/resources/types.ts';
+import { compareText } from '../../engine/structures/collections.ts';
+import type { ExactAmounts } from '../../protocol/values.ts';
+import type { QueueBody, TemplateBody } from '../bodies.ts';
+import { formatDuration, percentages, sparse } from '../fields.ts';
+import { type Call, findPartition, findQueue } from '../lookup.ts';
+import { readFlag } from '../query.ts';
+
+export function getQueueTree(call: Call): QueueBody {
+  return treeOf(findPartition(call).root);
+}
+
+export function getQueue(call: Call): QueueBody {
+  return queueBody(findQueue(call), readFlag(call.request, 'subtree'));
+}
+
+export function treeOf(root: Queue): QueueBody {
+  return { ...queueBody(root, true), partition: root.partition.name };
+}
+
+export function boundAmounts(bound: Bound | undefined, types: ResourceTypes): ExactAmounts {
+  return bound ? types.exactAmounts(bound.total, bound.types) : {};
+}
+
+function queueBody(queue: Queue, withChildren: boolean): QueueBody {
+  const { spec, settings } = queue;
+  const { types } = queue.partition.cluster;
+  const children = [...queue.children.values()].sort((a, b) => compareText(a.name, b.name));
+  const maxResource = boundAmounts(queue.max, types);
+  const allocatedResource = types.exactAmounts(queue.allocated);
+  return {
+    queuename: queue.path,
+    partition: '',
+    isLeaf: spec.isLeaf,
+    isManaged: spec.isManaged,
+    currentPriority: queue.priority,
+    isPriorityFence: settings.priorityFence,
+    prioritySorting: settings.sortByPriority,
+    preemptionEnabled: settings.preemptionPolicy !== 'disabled',
+    isPreemptionFence: settings.preemptionPolicy === 'fence',
+    ...sparse({
+      status: spec.isDraining ? 'Draining' : 'Active',
+      parent: queue.parent?.path,
+      maxResource,
+      guaranteedResource: boundAmounts(queue.guaranteed, types),
+      allocatedResource,
+      pendingResource: types.exactAmounts(queue.pending),
+      preemptingResource: types.exactAmounts(queue.preempting),
+      headroom: exactHeadroom(queue),
+      absUsedCapacity: percentages(allocatedResource, maxResource),
+      properties: spec.properties,
+      template: spec.template && !spec.isLeaf ? templateBody(spec.template) : undefined,
+      maxRunningApps: spec.maxApplications,
+      runningApps: queue.running,
+      allocatingAcceptedApps: [...queue.starting].map(({ id }) => id).sort(),
+      priorityOffset: settings.priorityOffset,
+      // Only a leaf's policy can be chosen.
+      sortingPolicy: spec.isLeaf ? settings.sortPolicy : 'fair',
+      preemptionDelay: formatDuration(settings.preemptionDelayMs),
+      quotaPreemptionDelay: formatDuration(settings.quotaPreemptionDelayMs),
+      childNames: children.map(({ path }) => path),
+      children: withChildren ? children.map((child) => queueBody(child, true)) : undefined,
+    }),
+  };
+}
+
+/** The engine's own figure is a double, which is enough to decide with but not to print. */
+function exactHeadroom(queue: Queue): ExactAmounts {
+  const { names, byName } = queue.partition.cluster.types;
+  const room = new Map<number, bigint>();
+  for (const { max, allocated } of queue.lineage) {
+    for (const type of max?.types ?? []) {
+      const left = BigInt(max?.total.exact(type) ?? 0) - BigInt(allocated.exact(type));
+      if (left <= (room.get(type) ?? left)) room.set(type, left);
+    }
+  }
+  const bounded = byName.filter((type) => room.has(type));
+  return Object.fromEntries(bounded.map((type) => [names[type], compact(room.get(type) ?? 0n)]));
+}
+
+function templateBody({ maxApplications, max, guaranteed, properties }: QueueTemplate): TemplateBody {
+  return sparse({
+    maxApplications,
+    maxResource: quotaAmounts(max),
+    guaranteedResource: quotaAmounts(guaranteed),
+    properties,
+  });
+}
+
+function quotaAmounts(quota: Quota = {}): ExactAmounts {
+  return Object.fromEntries(Object.entries(quota).map(([type, amount]) => [type, compact(BigInt(amount))]));
+}
+
+function compact(value: bigint): number | bigint {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
