@@ -59,4 +59,41 @@ export const limits = {
   /** Before gzip, for callers that accept it. */
   restPlainBytes: 64_000_000,
   deadLettersPerCommand: 5000,
+
+  /** A configuration in a CloudFormation template, which must hold the rest of the stack too. */
+  deployedConfigurationBytes: 200_000,
+  /** The settings of all fleets together. They travel in a function's environment, which holds 4 KB. */
+  fleetSettingsBytes: 3000,
+  hostsPerFleet: 1000,
+
+  /** Counted since registration. With those of the configuration, they are within `resourceTypesPerCluster`. */
+  resourceTypesOnNodes: 128,
+  /** Passed only by a message that holds a single larger item. */
+  replyMessageBytes: 262_144,
+  eventDetailBytes: 200_000,
+  /** For each lane. */
+  requestIDsRemembered: 200_000,
+  recentRequestsKept: 5000,
+  recentRepliesLength: 2_000_000,
+  recentEventsKept: 10_000,
+  historyPointsKept: 1440,
+
+  jobTasks: 100_000,
+  /** Tasks of one job that are waiting in the scheduler or running; so also the size of a job's gang. */
+  jobTasksAtOnce: 1000,
+  /** A job's command and environment, as JSON. */
+  jobCommandBytes: 131_072,
+  jobRequestBytes: 1_048_576,
+  jobResourceTypes: 32,
+  jobRetries: 100,
+  /** Hosts that may be lost under a task before the task is taken for the cause. */
+  jobHostLosses: 5,
+  /** Three weeks, which a timer can count. */
+  jobTimeoutSeconds: 1_814_400,
+  jobsPerSweep: 200,
+  hostLabels: 64,
+  logBytesPerAttempt: 16 * 2 ** 20,
+  /** Half of it is shared out among the tasks' first attempts. */
+  logBytesPerJob: 2 * 2 ** 30,
+  logBatchBytes: 131_072,
 } as const;

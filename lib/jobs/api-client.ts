@@ -1,0 +1,47 @@
+import { describeError, RestError } from '../client/errors.ts';
+import { type ApiFetch, textOf } from '../client/rest.ts';
+import { JobApiError } from './errors.ts';
+
+/** Tells a local job API which agent calls. A deployed one ignores it, and goes by the caller's role session. */
+export const hostHeader = 'fairlead-host';
+
+const unreachable = 503;
+const answerTimeoutMs = 30_000;
+
+interface Call {
+  readonly body?: object;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly timeoutMs?: number;
+}
+
+/** A POST if there is a body. Every failure is a `JobApiError`, and every call is safe to repeat. */
+export async function callJobs<Answer>(fetch: ApiFetch, path: string, call: Call = {}): Promise<Answer> {
+  const { body, headers, timeoutMs = answerTimeoutMs } = call;
+  try {
+    const response = await fetch(`/jobs/v1${path}`, {
+      method: body ? 'POST' : 'GET',
+      headers: { ...headers, ...(body && { 'content-type': 'application/json' }) },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    return JSON.parse(await textOf(response));
+  } catch (error) {
+    if (error instanceof JobApiError) throw error;
+    if (error instanceof RestError) throw new JobApiError(error.status, error.message);
+    throw new JobApiError(unreachable, `cannot reach the job controller: ${describeError(error)}`);
+  }
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof JobApiError ? error.status : undefined;
+}
+
+export function isPassing(error: unknown): boolean {
+  const status = statusOf(error) ?? 0;
+  return status === 429 || status >= 500;
+}
+
+/** Short, so that a controller that comes back is found before any lease runs out. */
+export function retryPauseMs(failures: number): number {
+  return Math.min(1000, 50 * 2 ** failures) * (0.5 + Math.random() / 2);
+}

@@ -1,0 +1,32 @@
+import { Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { Controller } from '../controller/controller.ts';
+import { JobApiError } from '../errors.ts';
+import { agentRoutes } from './agent-routes.ts';
+import { type IamIdentity, identify, type Trust } from './caller.ts';
+import type { ApiEnv } from './input.ts';
+import { userRoutes } from './user-routes.ts';
+
+interface Bindings {
+  readonly requestContext?: { readonly authorizer?: { readonly iam?: IamIdentity } };
+}
+
+/** The job API. Who calls is taken from the function URL's context, never from the request. */
+export function createJobApi(controller: Controller, trust: Trust): Hono<ApiEnv & { Bindings: Bindings }> {
+  return new Hono<ApiEnv & { Bindings: Bindings }>()
+    .use(async (context, next) => {
+      context.header('cache-control', 'no-store');
+      context.set('caller', identify(context.env.requestContext?.authorizer?.iam, trust));
+      await next();
+    })
+    .route('/jobs/v1/agent', agentRoutes(controller))
+    .route('/jobs/v1', userRoutes(controller))
+    .notFound((context) => context.json({ message: 'the job API has no such route' }, 404))
+    .onError((error, context) => {
+      if (error instanceof JobApiError) {
+        return context.json({ message: error.message }, error.status as ContentfulStatusCode);
+      }
+      controller.warn(`${context.req.method} ${context.req.path} failed`, error);
+      return context.json({ message: 'the job controller failed; its log has the cause' }, 503);
+    });
+}

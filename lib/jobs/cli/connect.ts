@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../../cli/errors.ts';
+import { harmless } from '../../cli/table.ts';
+import { findLocalUrl, openTarget, type TargetOptions } from '../../cli/target.ts';
+import { describeError } from '../../client/errors.ts';
+import { type ApiFetch, createApiFetch } from '../../client/rest.ts';
+import { callJobs, isPassing, retryPauseMs, statusOf } from '../api-client.ts';
+import { JobApiError } from '../errors.ts';
+import { readSecret } from '../secret.ts';
+
+/** The job API, as the commands use it. Every failure is a `Refusal`, whose cause is the API's error. */
+export interface JobsConnection {
+  readonly fetch: ApiFetch;
+  /** A POST if there is a body. It rides out an outage for `patienceMs`. */
+  call<Answer>(path: string, options?: { body?: object; patienceMs?: number }): Promise<Answer>;
+}
+
+/** A remark for people, on standard error, so that it never mixes with a job's output. */
+export function remark(text: string): void {
+  console.error(`fairlead: ${harmless(text)}`);
+}
+
+export const jobPath = (id: string): string => `/jobs/${encodeURIComponent(id) || '-'}`;
+
+export async function openJobs(options: TargetOptions): Promise<JobsConnection> {
+  const fetch = options.stack === undefined ? openLocal(options.data ?? '.fairlead') : await openStack(options);
+  return {
+    fetch,
+    async call(path, { body, patienceMs = 3000 } = {}) {
+      let giveUpAt: number | undefined;
+      for (let failures = 0; ; failures += 1) {
+        try {
+          return await callJobs(fetch, path, { body });
+        } catch (cause) {
+          giveUpAt ??= performance.now() + patienceMs;
+          if (statusOf(cause) === undefined) throw cause;
+          const message = harmless(describeError(cause));
+          if (!isPassing(cause) || performance.now() > giveUpAt) throw new Refusal(message, { cause });
+          if (failures === 2) remark(`${message}; trying again`);
+          await sleep(retryPauseMs(failures));
+        }
+      }
+    },
+  };
+}
+
+async function openStack(options: TargetOptions): Promise<ApiFetch> {
+  const { jobsFetch } = await openTarget(options);
+  if (!jobsFetch) throw new Refusal(`stack ${options.stack} has no job controller: add the Jobs construct`);
+  return jobsFetch;
+}
+
+/** Looks the address and secret up for each call: a restarted `dev` may have another port. */
+function openLocal(directory: string): ApiFetch {
+  const locate = (): { url: string; secret: string } => {
+    const url = findLocalUrl(directory);
+    try {
+      return { url, secret: readSecret(directory) };
+    } catch (error) {
+      throw new Refusal(`only the user who runs \`fairlead dev\` can use its jobs: ${describeError(error)}`);
+    }
+  };
+  locate();
+  return async (path, request) => {
+    const { url, secret } = locate();
+    const headers = { ...request?.headers, authorization: `Bearer ${secret}` };
+    return createApiFetch(url)(path, { ...request, headers });
+  };
+}
+
+export function isMissing(error: unknown): boolean {
+  return error instanceof Refusal && error.cause instanceof JobApiError && error.cause.status === 404;
+}

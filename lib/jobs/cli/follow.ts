@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobExplanation, JobProgress, JobSummary, LogChunk, LogPage } from '../bodies.ts';
+import { type JobsConnection, jobPath, remark } from './connect.ts';
+
+interface Printing {
+  /** Go on until the job has ended. */
+  readonly follow: boolean;
+  readonly task?: number;
+  onProgress?(job: JobSummary): Promise<void>;
+}
+
+/** A job outlasts any outage of its controller, and so does whoever follows it. */
+const forEver = Number.POSITIVE_INFINITY;
+
+export async function printLog(connection: JobsConnection, id: string, printing: Printing): Promise<JobSummary> {
+  const { follow, task, onProgress } = printing;
+  for (let after = 0; ; ) {
+    const path = `${jobPath(id)}/logs?after=${after}${follow ? '&wait=1' : ''}`;
+    const page = await connection.call<LogPage>(path, follow ? { patienceMs: forEver } : {});
+    for (const chunk of page.chunks) if (task === undefined || chunk.task === task) await print(chunk, page.job);
+    after = page.next;
+    if (page.more) continue;
+    if (!follow || page.job.endedAt !== undefined) return page.job;
+    await onProgress?.(page.job);
+    await sleep(page.pollMs);
+  }
+}
+
+async function print({ stream, task, data }: LogChunk, { count }: JobSummary): Promise<void> {
+  const bytes = Buffer.from(data, 'base64');
+  if (stream === 'note') remark(count > 1 ? `task ${task}: ${bytes}` : `${bytes}`);
+  else if (!process[stream].write(bytes)) await once(process[stream], 'drain');
+}
+
+export async function waitForEnd(connection: JobsConnection, id: string): Promise<JobSummary> {
+  for (;;) {
+    const path = `${jobPath(id)}/progress?wait=1`;
+    const { job, pollMs } = await connection.call<JobProgress>(path, { patienceMs: forEver });
+    if (job.endedAt !== undefined) return job;
+    await sleep(pollMs);
+  }
+}
+
+/** Says why a job waits, once for each kind of reason, and asks less often the longer that takes. */
+export function waitTeller(connection: JobsConnection): (job: JobSummary) => Promise<void> {
+  let told = '';
+  let askAt = 0;
+  let pauseMs = 500;
+  return async ({ id, state }) => {
+    if (state !== 'waiting') told = '';
+    if (state !== 'waiting' || performance.now() < askAt) return;
+    askAt = performance.now() + pauseMs;
+    pauseMs = Math.min(2 * pauseMs, 30_000);
+    // The job does not depend on its explanation.
+    const explained = await connection.call<JobExplanation>(`${jobPath(id)}/why`, { patienceMs: 0 }).catch(() => {});
+    const waits = explained?.waiting.filter(({ reason }) => reason !== 'starting' && reason !== 'next-cycle') ?? [];
+    const reasons = waits.map(({ reason }) => reason).join();
+    if (waits.length === 0 || reasons === told) return;
+    told = reasons;
+    for (const { message } of waits) remark(`${id} waits: ${message}`);
+  };
+}
+
+/** Takes the job's status as the command's own, and says what the status alone does not. */
+export function exitAs({ id, state, exitCode, message, count, gang, tasks }: JobSummary): void {
+  process.exitCode = exitCode;
+  if (state === 'cancelled') remark(`${id} was cancelled`);
+  if (state !== 'failed' || message === `exit status ${exitCode}`) return;
+  remark(`${id} failed${count > 1 && !gang ? ` in ${tasks.failed} of ${count} tasks` : ''}: ${message}`);
+}

@@ -1,0 +1,28 @@
+import { Refusal } from '../../cli/errors.ts';
+import { counted, harmless } from '../../cli/table.ts';
+import type { TargetOptions } from '../../cli/target.ts';
+import type { JobExplanation } from '../bodies.ts';
+import { jobIdPattern } from '../names.ts';
+import { isMissing, jobPath, openJobs } from './connect.ts';
+
+/** Undefined unless the id is one of the caller's jobs. */
+export async function explainJob(
+  id: string,
+  options: TargetOptions,
+): Promise<{ text: string; json: JobExplanation } | undefined> {
+  if (!jobIdPattern.test(id)) return undefined;
+  const connection = await openJobs(options).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+  });
+  const json = await connection?.call<JobExplanation>(`${jobPath(id)}/why`).catch((error) => {
+    if (!isMissing(error)) throw error;
+  });
+  if (!json) return undefined;
+  const { state, queue, tasks, count, message, endedAt } = json.job;
+  const heading =
+    endedAt === undefined
+      ? `${id} is ${state}${queue && ` in ${queue}`}, with ${tasks.waiting} of ${counted(count, 'task')} waiting.`
+      : `${id} has ended: ${state}.`;
+  const lines = [heading, ...json.waiting.map((wait) => `  ${wait.reason}: ${wait.message}`)];
+  return { text: [...lines, ...(message ? [`  ${message}`] : [])].map(harmless).join('\n'), json };
+}

@@ -1,0 +1,90 @@
+import { acceptReply, initialPosition, type ReplyMessage, type ReplyPosition } from '../../client/index.ts';
+import { JobApiError } from '../errors.ts';
+import { contend, numberOf, pack, type Table, unpack } from '../store/table.ts';
+import type { Cluster } from './cluster.ts';
+import type { Doorbell } from './doorbell.ts';
+
+export interface Reading {
+  readonly position: ReplyPosition;
+  /** Without those from before a reset. Repeats stay, since they do no harm and may be late rather than repeated. */
+  readonly messages: readonly ReplyMessage[];
+  /** The scheduler has lost, or gone back on, what it knew. */
+  readonly wasReset: boolean;
+  readonly needsResync: boolean;
+}
+
+const key = { pk: 'controller', sk: 'position' };
+const topic = 'registration';
+const registrationWaitMs = 15_000;
+
+export function readFrom(start: ReplyPosition, messages: readonly ReplyMessage[]): Reading {
+  let position = start;
+  const causes = messages.map((message) => {
+    const step = acceptReply(position, message, { heldMax: 0 });
+    position = step.position;
+    return step.resync;
+  });
+  const isOutdated = ({ incarnation, epoch }: ReplyMessage): boolean =>
+    position.formerIncarnations.includes(incarnation) ||
+    (incarnation === position.incarnation && epoch < position.epoch);
+  return {
+    position,
+    messages: messages.filter((message) => !isOutdated(message)),
+    wasReset: causes.includes('epoch') || causes.includes('incarnation'),
+    needsResync: causes.some((cause) => cause !== undefined),
+  };
+}
+
+/** The controller's registration with the scheduler, and its place in the replies. */
+export class Link {
+  readonly #table: Table;
+  readonly #cluster: Cluster;
+  readonly #doorbell: Doorbell;
+  #isRegistered = false;
+
+  constructor(table: Table, cluster: Cluster, doorbell: Doorbell) {
+    this.#table = table;
+    this.#cluster = cluster;
+    this.#doorbell = doorbell;
+  }
+
+  /** Registers on first use, so that a controller that nobody uses leaves no trace in the scheduler. */
+  async ensureRegistered(): Promise<void> {
+    if (this.#isRegistered) return;
+    const check = async (): Promise<boolean> => (await this.position()).epoch > 0;
+    if (!(await check())) {
+      await this.#cluster.register();
+      if (!(await this.#doorbell.until(topic, registrationWaitMs, check, Boolean))) {
+        throw new JobApiError(503, 'the scheduler has not accepted the cluster "jobs": see `fairlead dead-letters`');
+      }
+    }
+    this.#isRegistered = true;
+  }
+
+  async position(): Promise<ReplyPosition> {
+    return (await this.#read()).position;
+  }
+
+  /** Call it once the messages have had their effect. */
+  async advance(messages: readonly ReplyMessage[]): Promise<void> {
+    await contend('the reply position', async () => {
+      const { position, version } = await this.#read();
+      const written = await this.#table.update(key, {
+        update: 'SET #body = :body, #version = :new',
+        condition: 'attribute_not_exists(#version) OR #version = :old',
+        values: {
+          ':body': pack(readFrom(position, messages).position),
+          ':old': { N: String(version) },
+          ':new': { N: String(version + 1) },
+        },
+      });
+      return written || undefined;
+    });
+    this.#doorbell.ring(topic);
+  }
+
+  async #read(): Promise<{ position: ReplyPosition; version: number }> {
+    const item = await this.#table.get(key);
+    return { position: item ? unpack(item.body) : initialPosition, version: numberOf(item?.version) };
+  }
+}

@@ -1,0 +1,74 @@
+// How hosts join, stay and go.
+import { JobApiError } from '../errors.ts';
+import type { JoinAnswer, JoinRequest, Lease, WatchAnswer, WatchRequest } from '../requests.ts';
+import { type Controller, inParallel } from './controller.ts';
+import { type Host, hostTopic, jobsOn, ringsOf, type StoredHost } from './hosts.ts';
+
+const heartbeatsPerSilence = 10;
+const pollMsMax = 1000;
+/** The rest of the silence is left for clocks that differ, and for KILL to take effect. */
+const leaseShare = 0.9;
+
+export function isSilent({ timings, now }: Controller, host: Host): boolean {
+  return now() - host.seenAt > timings.silenceMs;
+}
+
+export async function join(controller: Controller, name: string, request: JoinRequest): Promise<JoinAnswer> {
+  const { link, hosts, now, timings } = controller;
+  await link.ensureRegistered();
+  await removeHost(controller, name, (host) => host.session !== request.session && isSilent(controller, host));
+  const labels = { 'si/hostname': name, ...request.labels };
+  await hosts.create({ ...request, labels, name, state: 'active', joinedAt: now(), seenAt: now() });
+  if ((await hosts.read(name))?.doc.session !== request.session) {
+    const wait = `if that one has died, the name is free after ${timings.silenceMs / 1000} s of silence`;
+    throw new JobApiError(409, `another agent has joined as ${name}: ${wait}`);
+  }
+  return { name, ...(await hearFrom(controller, name, request.session)).lease };
+}
+
+/** Notes that an agent is alive. The lease ends early enough for its tasks to be dead before the host counts as silent. */
+export async function hearFrom(
+  { hosts, now, timings: { silenceMs, graceMs } }: Controller,
+  name: string,
+  session: string,
+): Promise<{ host: StoredHost; lease: Lease }> {
+  const heardAt = now();
+  const isCurrent = (host: Host): boolean => host.session === session && host.state !== 'gone';
+  const host = await hosts.change(name, (doc) => {
+    if (isCurrent(doc) && heardAt - doc.seenAt > silenceMs / heartbeatsPerSilence) doc.seenAt = heardAt;
+    return undefined;
+  });
+  if (!host || !isCurrent(host.doc)) throw new JobApiError(410, `host ${name} has been removed`);
+  if (host.doc.refusal) throw new JobApiError(400, `the scheduler refused host ${name}: ${host.doc.refusal}`);
+  const ageMs = Math.max(0, heardAt - host.doc.seenAt);
+  return { host, lease: { leaseMs: Math.floor((silenceMs - ageMs) * leaseShare - graceMs), graceMs } };
+}
+
+/** What an agent calls while nothing happens. It costs one read. */
+export async function watch(controller: Controller, name: string, request: WatchRequest): Promise<WatchAnswer> {
+  const { doorbell, hosts, timings } = controller;
+  const { host, lease } = await hearFrom(controller, name, request.session);
+  const hasNews = (stored?: StoredHost): boolean => !stored || ringsOf(stored) !== request.seen;
+  const heartbeatMs = timings.silenceMs / heartbeatsPerSilence;
+  if (!doorbell.isShared) return { ...lease, rings: ringsOf(host), pollMs: Math.min(pollMsMax, heartbeatMs) };
+  const holdMs = Math.min(5 * pollMsMax, heartbeatMs);
+  const latest = hasNews(host) ? host : await doorbell.until(hostTopic(name), holdMs, () => hosts.read(name), hasNews);
+  return { ...lease, rings: ringsOf(latest ?? host), pollMs: 0 };
+}
+
+/** Removes the host if `shouldGo` holds at the moment of the write, or finishes a removal that was interrupted. */
+export async function removeHost(
+  { hosts, jobs }: Controller,
+  name: string,
+  shouldGo: (host: Host) => boolean,
+): Promise<void> {
+  const stored = await hosts.change(name, (host) => {
+    if (host.state === 'gone' || !shouldGo(host)) return undefined;
+    host.state = 'gone';
+    return 'DECOMISSION';
+  });
+  if (stored?.doc.state !== 'gone') return;
+  // Tasks that had not started come back by themselves, when the scheduler releases them.
+  await inParallel(jobsOn(stored), (id) => jobs.change(id, (change) => change.loseSession(stored.doc.session)));
+  await hosts.delete(stored);
+}

@@ -1,0 +1,34 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { RestReader } from '../client/index.ts';
+import { connectToAws } from './aws.ts';
+import { rmID } from './controller/cluster.ts';
+import { type Controller, createController } from './controller/controller.ts';
+import { Doorbell } from './controller/doorbell.ts';
+import { type Environment, readTimings, required } from './controller/settings.ts';
+
+// Locally many instances of a function share a thread, and there is no reason for each to have its own connections.
+const opened = new Map<string, Controller>();
+
+/** The controller that a function's environment describes. */
+export function openController(environment: Environment): Controller {
+  const key = JSON.stringify(environment);
+  const controller = opened.get(key) ?? build(environment);
+  opened.set(key, controller);
+  return controller;
+}
+
+function build(environment: Environment): Controller {
+  const { table, sender, sqs } = connectToAws(environment);
+  const apiUrl = required(environment, 'FAIRLEAD_API_URL');
+  const logger = new Logger({ serviceName: 'fairlead-jobs' });
+  return createController({
+    table,
+    sender,
+    rest: new RestReader({ apiUrl, rmID, signAs: apiUrl.startsWith('https:') ? sqs : undefined }),
+    doorbell: new Doorbell(environment.FAIRLEAD_JOBS_DOORBELL),
+    timings: readTimings(environment),
+    config: environment.FAIRLEAD_JOBS_QUEUES,
+    now: Date.now,
+    warn: (message, error) => logger.warn(message, { error }),
+  });
+}

@@ -1,0 +1,148 @@
+// What users and agents post to the job API, and what agents get back.
+import * as z from 'zod';
+import { limits } from '../protocol/limits.ts';
+import type { StringMap } from '../protocol/values.ts';
+import { jobIdPattern, resourceNamePattern } from './names.ts';
+
+const reservedVariable = /^(FAIRLEAD_(JOB|TASK|COUNT|ATTEMPT|AGENT)|CUDA_VISIBLE_DEVICES)=/;
+const argument = z.string().refine((text) => !text.includes('\0'), 'cannot hold a NUL character');
+const token = z.string().regex(/^[\w-]{8,64}$/, 'must be 8 to 64 letters, digits, _ or -');
+const jobId = z.string().regex(jobIdPattern);
+const amounts = z
+  .record(z.string().regex(resourceNamePattern), z.int().min(0))
+  .refine((all) => Object.keys(all).length <= limits.jobResourceTypes, `has over ${limits.jobResourceTypes} types`);
+const variable = argument
+  .regex(/^[A-Za-z_]\w*=/, 'must be NAME=VALUE, with a name of letters, digits and _')
+  .refine((text) => !reservedVariable.test(text), 'is a variable that Fairlead sets itself');
+
+export const submissionSchema = z
+  .strictObject({
+    /** Makes a repeat of the request harmless: the same user and token mean the same job. */
+    token,
+    command: z.array(argument).refine(([program]) => Boolean(program), 'must begin with a program'),
+    env: z.array(variable).default([]),
+    directory: argument.max(4096).optional(),
+    queue: z
+      .string()
+      .max(1024)
+      .regex(/^[^\s.]+(\.[^\s.]+)*$/, 'must be a name or a path such as root.team')
+      .optional(),
+    resources: amounts.refine((all) => (all.vcore ?? 0) > 0, 'must ask for some cpu (vcore)'),
+    count: z.int().min(1).max(limits.jobTasks).default(1),
+    gang: z.boolean().default(false),
+    selector: z.string().max(1024).optional(),
+    priority: z.int32().default(0),
+    retries: z.int().min(0).max(limits.jobRetries).default(0),
+    timeoutSeconds: z.number().positive().max(limits.jobTimeoutSeconds).optional(),
+  })
+  .refine(({ gang, count }) => !gang || count <= limits.jobTasksAtOnce, {
+    path: ['count'],
+    message: `a gang has at most ${limits.jobTasksAtOnce} tasks`,
+  })
+  .refine(({ command, env }) => Buffer.byteLength(JSON.stringify([command, env])) <= limits.jobCommandBytes, {
+    path: ['command'],
+    message: `with its environment it is over ${limits.jobCommandBytes} bytes: put the data in a file`,
+  });
+
+export const joinSchema = z.object({
+  /** Names one stay of an agent. Tasks belong to a session, so a restarted agent can never run one again. */
+  session: token,
+  address: z.string().min(1).max(255),
+  resources: amounts,
+  labels: z
+    .record(z.string().min(1).max(253), z.string().max(253))
+    .refine((all) => Object.keys(all).length <= limits.hostLabels, `has over ${limits.hostLabels} entries`),
+});
+
+export const leaveSchema = z.object({ session: token });
+export const watchSchema = z.object({ session: token, seen: z.int() });
+
+const outcomeSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('exited'), exitCode: z.int().min(0).max(255), message: z.string().max(500) }),
+  // Stopped as the controller asked, by an agent that is shutting down, or by one that had lost touch.
+  z.object({ kind: z.enum(['stopped', 'evicted', 'lost']) }),
+]);
+
+export const syncSchema = z.object({
+  session: token,
+  ended: z.array(z.object({ job: jobId, key: z.string().max(64), outcome: outcomeSchema })),
+  /** Jobs whose launch the agent still holds. */
+  known: z.array(jobId),
+  /** For `MASTER_PORT`, should a gang's first member start here. */
+  freePort: z.int().min(1).max(65535),
+  /** The agent is shutting down, and starts nothing more. */
+  leaving: z.boolean(),
+});
+
+export const appendSchema = z.object({
+  session: token,
+  job: jobId,
+  /** Rises with each batch of a session, so that a repeat is recognised. */
+  batch: z.int().min(1),
+  chunks: z
+    .array(
+      z.object({
+        task: z.int().min(0).max(limits.jobTasks),
+        attempt: z.int().min(1),
+        stream: z.enum(['stdout', 'stderr', 'note']),
+        data: z.base64(),
+      }),
+    )
+    .refine((all) => JSON.stringify(all).length <= 2 * limits.logBatchBytes, 'is too large for one batch'),
+});
+
+export type Submission = z.output<typeof submissionSchema>;
+export type SubmissionInput = z.input<typeof submissionSchema>;
+export type JoinRequest = z.output<typeof joinSchema>;
+export type WatchRequest = z.output<typeof watchSchema>;
+export type SyncRequest = z.output<typeof syncSchema>;
+export type AppendRequest = z.output<typeof appendSchema>;
+export type TaskOutcome = z.output<typeof outcomeSchema>;
+
+/** The part of a job that only its owner and the agents that run it may see. */
+export interface Launch {
+  readonly command: readonly string[];
+  readonly env: StringMap;
+  readonly directory?: string;
+}
+
+export interface Assignment {
+  readonly key: string;
+  readonly task: number;
+  readonly attempt: number;
+  readonly stop: boolean;
+}
+
+export interface AssignedJob {
+  readonly id: string;
+  /** Left out if the agent said that it knows the job. */
+  readonly launch?: Launch;
+  readonly count: number;
+  readonly resources: Readonly<Record<string, number>>;
+  readonly timeoutSeconds?: number;
+  readonly master?: { readonly address: string; readonly port: number };
+  readonly tasks: readonly Assignment[];
+}
+
+export interface Lease {
+  /** Counted from when the request was sent. Once it has passed, the agent must stop its tasks. */
+  readonly leaseMs: number;
+  readonly graceMs: number;
+}
+
+export interface JoinAnswer extends Lease {
+  readonly name: string;
+}
+
+export interface WatchAnswer extends Lease {
+  /** There is news if this differs from what was seen. */
+  readonly rings: number;
+  readonly pollMs: number;
+}
+
+export interface SyncAnswer extends Lease {
+  /** Pass to `watch`. */
+  readonly seen: number;
+  /** Every task that the session should be running or stopping. */
+  readonly jobs: readonly AssignedJob[];
+}

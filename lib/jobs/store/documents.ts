@@ -1,0 +1,117 @@
+import { randomBytes } from 'node:crypto';
+import { contend, type Item, type Key, numberOf, pack, type Table, unpack } from './table.ts';
+
+interface Owed<Effect> {
+  readonly version: number;
+  readonly effect: Effect;
+}
+
+export interface Stored<Doc, Effect> {
+  readonly key: Key;
+  readonly doc: Doc;
+  /** Tells this document from an earlier one under the same key. */
+  readonly life: string;
+  readonly version: number;
+  readonly owed: readonly Owed<Effect>[];
+  /** As read, with any attributes that are kept beside the document. */
+  readonly item: Item;
+}
+
+/** Must be harmless to repeat. `stamp` is the same on every repeat, and differs between effects. */
+export type Perform<Doc, Effect> = (doc: Doc, effect: Effect, stamp: string) => Promise<void>;
+
+/**
+ * Documents that change by compare-and-swap. A change is stored together with what it obliges us to do, and whoever
+ * next touches the document does whatever is still owed, in order. So a crash at any point only delays an effect.
+ */
+export class Documents<Doc, Effect> {
+  readonly #table: Table;
+  readonly #perform: Perform<Doc, Effect>;
+  readonly #performing = new Map<string, Promise<void>>();
+
+  constructor(table: Table, perform: Perform<Doc, Effect>) {
+    this.#table = table;
+    this.#perform = perform;
+  }
+
+  async read(key: Key): Promise<Stored<Doc, Effect> | undefined> {
+    const item = await this.#table.get(key);
+    return item && this.decode(item);
+  }
+
+  decode(item: Item): Stored<Doc, Effect> {
+    const { doc, owed } = unpack<{ doc: Doc; owed: Owed<Effect>[] }>(item.body);
+    return {
+      key: { pk: item.pk?.S ?? '', sk: item.sk?.S ?? '' },
+      doc,
+      life: item.life?.S ?? '',
+      version: numberOf(item.version),
+      owed: owed.filter(({ version }) => version > numberOf(item.done)),
+      item,
+    };
+  }
+
+  /** False if there is a document already. */
+  async create(key: Key, doc: Doc, effect: Effect): Promise<boolean> {
+    const life = randomBytes(8).toString('hex');
+    const owed = [{ version: 1, effect }];
+    const created = await this.#table.update(key, {
+      update: 'SET #body = :body, #life = :life, #version = :one, #done = :zero',
+      condition: 'attribute_not_exists(#life) OR (#life = :life AND #version = :one)',
+      values: { ':body': pack({ doc, owed }), ':life': { S: life }, ':one': { N: '1' }, ':zero': { N: '0' } },
+    });
+    if (created) await this.settle({ key, doc, life, version: 1, owed, item: {} });
+    return created;
+  }
+
+  /**
+   * `edit` changes the document in place and returns any effect. It may run again on a document that already holds its
+   * change, since a write can succeed and yet report failure, so it must be idempotent.
+   */
+  async change(key: Key, edit: (doc: Doc) => Effect | undefined): Promise<Stored<Doc, Effect> | undefined> {
+    const { stored } = await contend<{ stored?: Stored<Doc, Effect> }>(key.pk, async () => {
+      const old = await this.read(key);
+      if (!old) return {};
+      const before = JSON.stringify(old.doc);
+      const effect = edit(old.doc);
+      if (effect === undefined && JSON.stringify(old.doc) === before) return { stored: old };
+      const version = old.version + 1;
+      const owed = effect === undefined ? old.owed : [...old.owed, { version, effect }];
+      const written = await this.#table.update(key, {
+        update: 'SET #body = :body, #version = :new',
+        condition: '#life = :life AND #version = :old',
+        values: {
+          ':body': pack({ doc: old.doc, owed }),
+          ':life': { S: old.life },
+          ':old': { N: String(old.version) },
+          ':new': { N: String(version) },
+        },
+      });
+      return written ? { stored: { ...old, version, owed } } : undefined;
+    });
+    if (stored) await this.settle(stored);
+    return stored;
+  }
+
+  async settle({ key, doc, life, version, owed }: Stored<Doc, Effect>): Promise<void> {
+    if (owed.length === 0) return;
+    for (const each of owed) await this.#performOnce(doc, each.effect, `${life}:${each.version}`);
+    await this.#table.update(key, {
+      update: 'SET #done = :version',
+      condition: '#life = :life AND #done < :version',
+      values: { ':life': { S: life }, ':version': { N: String(version) } },
+    });
+  }
+
+  delete({ key, life }: Stored<Doc, Effect>): Promise<boolean> {
+    return this.#table.delete(key, { condition: '#life = :life', values: { ':life': { S: life } } });
+  }
+
+  /** Callers in one process share the work. */
+  #performOnce(doc: Doc, effect: Effect, stamp: string): Promise<void> {
+    const performing =
+      this.#performing.get(stamp) ?? this.#perform(doc, effect, stamp).finally(() => this.#performing.delete(stamp));
+    this.#performing.set(stamp, performing);
+    return performing;
+  }
+}

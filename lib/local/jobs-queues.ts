@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../cli/errors.ts';
+import { RestReader } from '../client/index.ts';
+import { connectToAws } from '../jobs/aws.ts';
+import { Cluster, rmID } from '../jobs/controller/cluster.ts';
+import { type Environment, required } from '../jobs/controller/settings.ts';
+
+const verdictWaitMs = 60_000;
+
+/** Gives the cluster `jobs` these queues, as a deployment would, without disturbing its jobs. */
+export async function applyQueues(environment: Environment, config: string): Promise<void> {
+  const { sender, sqs } = connectToAws(environment);
+  const cluster = new Cluster(sender, config);
+  await cluster.register();
+  const id = await cluster.configure(config);
+  sqs.destroy();
+  const rest = new RestReader({ apiUrl: required(environment, 'FAIRLEAD_API_URL'), rmID });
+  for (const giveUpAt = performance.now() + verdictWaitMs; performance.now() < giveUpAt; await sleep(20)) {
+    const [reply] = (await rest.repliesTo(id)) ?? [];
+    if (reply?.type === 'UpdateConfigurationResponse' && reply.body.accepted) return;
+    if (reply && 'reason' in reply.body) throw new Refusal(`--config: ${reply.body.reason}`);
+  }
+  throw new Refusal('--config: the scheduler did not answer');
+}
