@@ -30,7 +30,7 @@ export function findPartition(call: Call): Partition {
   const name = shortPartitionName(rmID, parameter(call, 'partition'));
   const partition = partitions.get(name);
   if (partition) return partition;
-  throw new ApiError(404, `cluster ${rmID} has no partition ${quote(name)}${suggest(name, [...partitions.keys()])}`);
+  throw new ApiError(404, `cluster ${rmID} has no partition ${quote(name)}; ${suggest(name, [...partitions.keys()])}`);
 }
 
 export function findQueue(call: Call, path: string = parameter(call, 'queue')): Queue {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { GetQueueUrlCommand, SQSClient } from '@aws-sdk/client-sqs';
+import type { SQSClient } from '@aws-sdk/client-sqs';
 import { type Command, Option } from 'commander';
 import { describeError } from '../client/errors.ts';
 import { type ApiFetch, createApiFetch } from '../client/rest.ts';
@@ -28,6 +28,7 @@ export interface Target extends SchedulerUrls {
   readonly jobsFetch?: ApiFetch;
 }
 
+const advice = 'start `fairlead dev`, or choose another scheduler with --data DIR or --stack NAME';
 const requestHandler = { connectionTimeout: 10_000, requestTimeout: 60_000, throwOnRequestTimeout: true };
 
 export function addTargetOptions(command: Command): Command {
@@ -40,14 +41,20 @@ export function openTarget({ data = '.fairlead', stack }: TargetOptions): Promis
   return stack === undefined ? openLocal(data) : openStack(stack);
 }
 
-async function openLocal(dataDir: string): Promise<Target> {
+/** The address of the `fairlead dev` that runs in a directory. */
+export function findLocalUrl(dataDir: string): string {
   const file = join(dataDir, 'dev.json');
-  const advice = 'start `fairlead dev`, or choose another scheduler with --data DIR or --stack NAME';
-  const notRunning = new Refusal(`no scheduler is running in ${dataDir}: ${advice}`);
-  if (!existsSync(file)) throw notRunning;
-  const { url: apiUrl, pid }: { url: string; pid: number } = JSON.parse(readFileSync(file, 'utf8'));
+  const dev: { url: string; pid: number } | undefined = existsSync(file)
+    ? JSON.parse(readFileSync(file, 'utf8'))
+    : undefined;
   // After a kill the file stays, and its port may since have gone to some other program.
-  if (!isAlive(pid)) throw notRunning;
+  if (!dev || !isAlive(dev.pid)) throw new Refusal(`no scheduler is running in ${dataDir}: ${advice}`);
+  return dev.url;
+}
+
+async function openLocal(dataDir: string): Promise<Target> {
+  const apiUrl = findLocalUrl(dataDir);
+  const { GetQueueUrlCommand, SQSClient } = await import('@aws-sdk/client-sqs');
   const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
   const sqs = new SQSClient({ endpoint: apiUrl, region: 'us-east-1', credentials, requestHandler });
   const urlOf = async (name: string): Promise<string> =>
@@ -88,6 +95,7 @@ async function openStack(stack: string): Promise<Target> {
   const scheduler = outputOf<SchedulerUrls>('fairlead:scheduler');
   if (!scheduler) throw new Refusal(`stack ${stack} holds no Fairlead scheduler, or has not finished deploying`);
   const jobs = outputOf<{ apiUrl: string }>('fairlead:jobs');
+  const { SQSClient } = await import('@aws-sdk/client-sqs');
   const sqs = new SQSClient({ requestHandler });
   const signed = (url: string): ApiFetch => refusing(createApiFetch(url, sqs), url);
   return { ...scheduler, fetch: signed(scheduler.apiUrl), jobsFetch: jobs && signed(jobs.apiUrl), sqs };

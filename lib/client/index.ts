@@ -4,7 +4,7 @@ export type * from '../protocol/events.ts';
 export type * from '../protocol/messages.ts';
 export type * from '../protocol/replies.ts';
 export type * from '../protocol/values.ts';
-export { fromWireResource } from '../protocol/wire.ts';
+export { fromWireResource, toWireResource } from '../protocol/wire.ts';
 export { OutcomeUnknownError, RequestRefusedError, RestError } from './errors.ts';
 export type { GapOptions, ReplyPosition, ReplyStep, ResyncCause } from './position.ts';
 export { acceptReply, initialPosition, skipOverdueGaps } from './position.ts';

@@ -46,7 +46,8 @@ export class RequestSender {
    * a repeat harmless. If a send fails for good, those already waiting behind it fail too, and so never overtake it.
    */
   async send(request: RequestMessage): Promise<string[]> {
-    const parts = splitRequest({ ...request, id: request.id ?? randomUUID() });
+    const { id = randomUUID() } = request;
+    const parts = splitRequest({ ...request, id });
     const lane = lanes[request.type];
     const { rmID } = request.body;
     const line = `${lane}/${rmID}`;
@@ -57,6 +58,9 @@ export class RequestSender {
     this.#latestSends.set(line, sending);
     try {
       await sending;
+    } catch (cause) {
+      const message = `could not post request ${id} to the ${lane} lane: ${describeError(cause)}`;
+      throw new OutcomeUnknownError(message, id, { cause });
     } finally {
       if (this.#latestSends.get(line) === sending) this.#latestSends.delete(line);
     }
@@ -76,11 +80,8 @@ export class RequestSender {
       try {
         await sqs.send(new SendMessageCommand(input), { abortSignal: AbortSignal.timeout(callTimeoutMs) });
         return;
-      } catch (cause) {
-        if (attempt >= attemptsMax || isPermanent(cause)) {
-          const message = `could not post request ${part.id} to the ${lane} lane: ${describeError(cause)}`;
-          throw new OutcomeUnknownError(message, part.id, { cause });
-        }
+      } catch (error) {
+        if (attempt >= attemptsMax || isPermanent(error)) throw error;
         await sleep(pauseMs(attempt));
       }
     }

@@ -1,5 +1,6 @@
 import { limits } from '../protocol/limits.ts';
 import type { RequestMessage } from '../protocol/messages.ts';
+import { stringifyExact } from '../protocol/wire.ts';
 import { RequestRefusedError } from './errors.ts';
 
 /** One SQS message of a request. */
@@ -25,7 +26,7 @@ export function splitRequest(request: RequestMessage & { readonly id: string }):
   let count = 0;
   let bytes = 0;
   for (const [index, item] of [...first, ...second].entries()) {
-    const itemBytes = Buffer.byteLength(toJson(item)) + 1;
+    const itemBytes = Buffer.byteLength(stringifyExact(item)) + 1;
     if (count === limits.clientItemsPerMessage || (count > 0 && bytes + itemBytes > limits.clientBytesPerMessage)) {
       starts.push(index);
       count = 0;
@@ -64,7 +65,10 @@ export function itemListsOf({ type, body }: RequestMessage): ItemLists | undefin
 }
 
 function partOf(request: { readonly type: string; readonly body: object }, id: string): RequestPart {
-  const text = toJson({ ...request, id });
+  if (id.length > limits.requestIDLength) {
+    throw new RequestRefusedError(`${id} is over ${limits.requestIDLength} characters: give the request a shorter id`);
+  }
+  const text = stringifyExact({ ...request, id });
   const bytes = Buffer.byteLength(text);
   if (bytes > limits.requestBytes) {
     throw new RequestRefusedError(
@@ -73,9 +77,4 @@ function partOf(request: { readonly type: string; readonly body: object }, id: s
     );
   }
   return { id, text };
-}
-
-/** SQS refuses two characters that `JSON.stringify` leaves raw. */
-function toJson(value: unknown): string {
-  return JSON.stringify(value).replaceAll('\ufffe', '\\ufffe').replaceAll('\uffff', '\\uffff');
 }

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import type { ConfigChange, OverQuota, PreviewBody, RequestBody } from '../../api/bodies.ts';
 import { describeError } from '../../client/errors.ts';
 import { RequestSender } from '../../client/sender.ts';
-import { readConfigurationText } from '../../config/file.ts';
+import { ConfigurationFileError, readConfigurationText } from '../../config/file.ts';
 import { describeProblems, readConfiguration } from '../../config/read-configuration.ts';
 import { formatQuantity } from '../../protocol/quantity.ts';
 import type { Reply } from '../../protocol/replies.ts';
@@ -63,7 +63,7 @@ function readValidFile(file: string): string {
   try {
     text = readConfigurationText(file);
   } catch (cause) {
-    throw new Refusal(describeError(cause), { cause });
+    throw cause instanceof ConfigurationFileError ? new Refusal(cause.message, { cause }) : cause;
   }
   // To the scheduler no text means its default, which would drop every queue.
   if (text.trim() === '') throw new Refusal(`${file} is empty`);
