@@ -6,8 +6,15 @@ import { Table } from './store/table.ts';
 
 const requestHandler = { connectionTimeout: 2000, requestTimeout: 10_000, throwOnRequestTimeout: true };
 
+interface ClientSettings {
+  readonly region?: string;
+  readonly requestHandler: typeof requestHandler;
+  readonly endpoint?: string;
+  readonly credentials?: { readonly accessKeyId: string; readonly secretAccessKey: string };
+}
+
 /** The SDK reads `process.env` by itself, but a local function is given an environment of its own. */
-function clientSettings(environment: Environment, service: string) {
+export function clientSettings(environment: Environment, service: string): ClientSettings {
   const endpoint = environment[`AWS_ENDPOINT_URL_${service}`];
   const {
     AWS_REGION: region,

@@ -155,10 +155,13 @@ export class Stay {
     if (this.#over.signal.aborted || askedAt + leaseMs <= this.#leaseEndsAt) return;
     this.#leaseMs = leaseMs;
     this.#leaseEndsAt = askedAt + leaseMs;
-    const leftMs = this.#leaseEndsAt - performance.now();
+    const leftMs = Math.max(0, this.#leaseEndsAt - performance.now());
     this.#options.site.guard.tell({ type: 'lease', leftMs, graceMs });
     clearTimeout(this.#fence);
-    this.#fence = setTimeout(() => this.#board.stopAll({ kind: 'lost' }), Math.max(0, leftMs));
+    this.#fence = setTimeout(() => {
+      this.#options.log('out of touch for too long: stopping all tasks, so that they can run elsewhere');
+      this.#board.stopAll({ kind: 'lost' });
+    }, leftMs);
   }
 
   #checkLease(): boolean {

@@ -32,11 +32,15 @@ export function identify(identity: IamIdentity | undefined, { account, agentRole
   const [, home, kind, path = ''] = arnPattern.exec(identity.userArn) ?? [];
   const parts = path.split('/');
   const [first = '', last = ''] = [parts[0], parts.at(-1)];
-  const user = (name: string, group = name): Caller => {
+  const user = (name: string, group: string): Caller => {
     const suffix = home === account ? '' : `:${home}`;
-    return { kind: 'user', name: name + suffix, groups: [group.replace(/[^\w:.-]/g, '-') + suffix] };
+    return {
+      kind: 'user',
+      name: name + suffix,
+      groups: [group.replace(/[^\w:.-]/g, '-').replace(/^(?=[^A-Za-z_])/, '_') + suffix],
+    };
   };
-  if (kind === 'user') return user(spell(last));
+  if (kind === 'user') return user(spell(last), last);
   if (kind !== 'assumed-role') throw new JobApiError(403, `${identity.userArn} is neither an IAM user nor a role`);
   const [, permissionSet] = singleSignOnRole.exec(first) ?? [];
   // Any other session name is the caller's own choice, and often new with each command, so it names nobody.

@@ -26,7 +26,10 @@ export async function explain({ hosts, rest }: Controller, job: Job): Promise<Jo
 }
 
 /** Whether the job could start even on empty hosts: the scheduler would only say that the cluster is full. */
-export function judgeSize(job: Pick<Job, 'resources' | 'gang' | 'count'>, hosts: readonly HostSummary[]): Waits {
+export function judgeSize(
+  job: Pick<Job, 'resources' | 'gang' | 'count'>,
+  hosts: readonly Pick<HostSummary, 'resources'>[],
+): Waits {
   if (hosts.length === 0) {
     return [{ reason: 'no-hosts', message: 'no host has joined: start `fairlead agent`, or wait for the fleet' }];
   }

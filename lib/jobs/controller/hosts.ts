@@ -63,10 +63,6 @@ export class Hosts {
     return this.#documents.change(keyOf(name), edit);
   }
 
-  settle(host: StoredHost): Promise<void> {
-    return this.#documents.settle(host);
-  }
-
   async delete(host: StoredHost): Promise<void> {
     await this.#documents.delete(host);
     this.#doorbell.ring(hostTopic(host.doc.name));

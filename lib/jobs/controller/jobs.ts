@@ -1,6 +1,6 @@
 import type { Launch } from '../requests.ts';
 import type { Catalogue, Listing } from '../store/catalogue.ts';
-import { Documents, type Stored } from '../store/documents.ts';
+import { Documents } from '../store/documents.ts';
 import type { LogStore } from '../store/log-store.ts';
 import { pack, type Table, unpack } from '../store/table.ts';
 import type { Cluster } from './cluster.ts';
@@ -34,11 +34,7 @@ export class Jobs {
   }
 
   async read(id: string): Promise<Job | undefined> {
-    return (await this.readStored(id))?.doc;
-  }
-
-  readStored(id: string): Promise<Stored<Job, JobEffect> | undefined> {
-    return this.#documents.read(jobKey(id));
+    return (await this.#documents.read(jobKey(id)))?.doc;
   }
 
   async readLaunch(id: string): Promise<Launch | undefined> {

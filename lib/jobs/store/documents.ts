@@ -60,7 +60,7 @@ export class Documents<Doc, Effect> {
       condition: 'attribute_not_exists(#life) OR (#life = :life AND #version = :one)',
       values: { ':body': pack({ doc, owed }), ':life': { S: life }, ':one': { N: '1' }, ':zero': { N: '0' } },
     });
-    if (created) await this.settle({ key, doc, life, version: 1, owed, item: {} });
+    if (created) await this.#settle({ key, doc, life, version: 1, owed, item: {} });
     return created;
   }
 
@@ -89,11 +89,11 @@ export class Documents<Doc, Effect> {
       });
       return written ? { stored: { ...old, version, owed } } : undefined;
     });
-    if (stored) await this.settle(stored);
+    if (stored) await this.#settle(stored);
     return stored;
   }
 
-  async settle({ key, doc, life, version, owed }: Stored<Doc, Effect>): Promise<void> {
+  async #settle({ key, doc, life, version, owed }: Stored<Doc, Effect>): Promise<void> {
     if (owed.length === 0) return;
     for (const each of owed) await this.#performOnce(doc, each.effect, `${life}:${each.version}`);
     await this.#table.update(key, {

@@ -1,0 +1,70 @@
+// Times jobs on a local stack, with the built `fairlead dev` and two agents as separate processes.
+import { randomUUID } from 'node:crypto';
+import { cpus } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobSummary } from '../../lib/jobs/bodies.ts';
+import { openJobs } from '../../lib/jobs/cli/connect.ts';
+import { waitForEnd } from '../../lib/jobs/cli/follow.ts';
+import { cleanUp, cleanUpLater } from '../support/cleanup.ts';
+import { runCli, spawnCli } from '../support/cli.ts';
+import { startDev } from '../support/dev.ts';
+
+const samples = 11;
+const tasks = 1000;
+const slotsPerAgent = 8;
+/** Longer than the cycle lingers, so that each sample meets a stack at rest. */
+const idleMs = 1500;
+const printTime = ['perl', '-MTime::HiRes=time', '-e', 'print time * 1000'];
+
+function report(name: string, unit: string, values: number[]) {
+  const sorted = values.map(Math.round).sort((a, b) => a - b);
+  console.log(`${name.padEnd(44)} ${sorted[sorted.length >> 1]} ${unit} (${sorted[0]} to ${sorted.at(-1)})`);
+}
+
+async function repeat(times: number, measure: () => Promise<number>) {
+  const values: number[] = [];
+  while (values.length < times) values.push(await sleep(idleMs).then(measure));
+  return values;
+}
+
+try {
+  const { dataDir: data } = await startDev({ built: true });
+  for (const name of ['a', 'b']) {
+    const agent = spawnCli(['agent', '--data', data, '--name', name, '--resource', `cpu=${slotsPerAgent}`], {
+      built: true,
+    });
+    cleanUpLater(() => agent.stop());
+    await agent.waitFor(/joined as/);
+  }
+  const connection = await openJobs({ data });
+  async function runJob(command: string[], count = 1) {
+    const body = { token: randomUUID(), command, count, resources: { vcore: 1000 } };
+    const job = await waitForEnd(connection, (await connection.call<JobSummary>('/jobs', { body })).id);
+    if (job.state !== 'succeeded') throw new Error(`${job.title} ${job.state}: ${job.message}`);
+    return job.id;
+  }
+
+  console.log(`Medians and ranges; Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+  const fromApi = await repeat(samples, async () => {
+    const submittedAt = Date.now();
+    const id = await runJob(printTime);
+    const { chunks } = await connection.call<{ chunks: { data: string }[] }>(`/jobs/${id}/logs`);
+    return Number(atob(chunks[0].data)) - submittedAt;
+  });
+  report('API call to the running process', 'ms', fromApi);
+  const fromCli = await repeat(samples, async () => {
+    const launchedAt = Date.now();
+    const { status, stdout, stderr } = await runCli(['run', '--data', data, '--', ...printTime], { built: true });
+    if (status !== 0) throw new Error(stderr);
+    return Number(stdout) - launchedAt;
+  });
+  report('launch of `fairlead run` to the process', 'ms', fromCli);
+  const rates = await repeat(3, async () => {
+    const start = performance.now();
+    await runJob(['true'], tasks);
+    return (tasks * 1000) / (performance.now() - start);
+  });
+  report(`an array of ${tasks} × true on ${2 * slotsPerAgent} slots`, 'tasks/s', rates);
+} finally {
+  await cleanUp();
+}

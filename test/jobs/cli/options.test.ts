@@ -1,0 +1,31 @@
+import { expect, it } from 'vitest';
+import { readInteger, readPair, readResources, readSeconds } from '../../../lib/jobs/cli/options.ts';
+
+it('reads resources as people write them', () => {
+  const pairs = ['CPU=0.5', 'Memory=1Gi', 'gpu=2', 'example.com/Licence=3'];
+  expect(readResources(pairs)).toEqual({ vcore: 500, memory: 2 ** 30, gpu: 2, 'example.com/Licence': 3 });
+});
+
+it('splits a pair at its first equals sign only', () => {
+  expect([readPair('--env', 'A=b=c\nd'), readPair('--env', 'A=')]).toEqual([
+    ['A', 'b=c\nd'],
+    ['A', ''],
+  ]);
+});
+
+it('reads durations, a bare number as seconds', () => {
+  expect(['90', '1.5', '1h30m', '250ms'].map((text) => readSeconds('--timeout', text))).toEqual([90, 1.5, 5400, 0.25]);
+});
+
+it.each([
+  [() => readResources(['gpu']), '--resource "gpu": write NAME=VALUE'],
+  [() => readResources(['gpu=1e9']), '--resource gpu: "1e9" is too large'],
+  [() => readResources(['memory=lots']), '--resource memory: "lots" is not a quantity'],
+  [() => readResources(['__proto__=1']), 'a name has letters'],
+  [() => readInteger('--count', '1.5', 1, 9), '--count "1.5": give a whole number from 1 to 9'],
+  [() => readInteger('--count', '', 0, 9), 'give a whole number'],
+  [() => readSeconds('--timeout', '0'), '--timeout "0": give a duration'],
+  [() => readSeconds('--timeout', '9999h'), 'up to 504h'],
+])('names the option and the cause of a refusal (%#)', (read, message) => {
+  expect(read).toThrow(message);
+});

@@ -1,0 +1,95 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { startDev } from '../../support/dev.ts';
+import { eventually } from '../../support/eventually.ts';
+import { isAlive, startStack, until } from './stack.ts';
+
+const untilDead = (pids: string[]) => eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+
+/** The first attempt lingers, with a child; any later one fails if the first is still there. */
+const lingering = (
+  file: string,
+) => `if [ $FAIRLEAD_ATTEMPT = 1 ]; then sleep 600 & echo $! >>${file}; echo $$ >>${file}; wait
+  else ! ps -o stat= -p "$(head -1 ${file})" | grep -v Z; fi`;
+
+// Most of each test is spent waiting out a silence.
+describe.concurrent('after a crash', () => {
+  it('of the controller, no task is disturbed and no job, result or output is lost', async () => {
+    const args = ['--host-silence', '300'];
+    const stack = await startStack(args);
+    expect(await stack.dev.get('/ws/v1/resource-managers')).toEqual([]);
+    await stack.agent('a', ['--resource', 'cpu=4']);
+    const run = stack.spawn(
+      'run',
+      '--',
+      'sh',
+      '-c',
+      `echo before; ${until('killed')}; echo during; echo >over; exit 7`,
+    );
+    await run.waitFor(/before/);
+    const array = await stack.submit('echo $FAIRLEAD_TASK >>ran; echo $FAIRLEAD_TASK; sleep 0.05', { count: 40 });
+    await stack.untilLines('ran', 10);
+    await stack.dev.kill();
+    writeFileSync(join(stack.files, 'killed'), '');
+    await stack.untilLines('over', 1);
+    await startDev({ dataDir: stack.dev.dataDir, args });
+
+    expect(await run.exited).toMatchObject({ status: 7, stdout: 'before\nduring\n' });
+    expect((await stack.ended(array)).state).toBe('succeeded');
+    const each = Array.from({ length: 40 }, (_, task) => String(task)).sort();
+    expect(stack.lines('ran').sort()).toEqual(each);
+    expect((await stack.log(array)).map(({ data }) => `${data}`.trim()).sort()).toEqual(each);
+  });
+
+  it('of an agent, whether killed, frozen or stopped, its tasks end and run elsewhere', async () => {
+    const stack = await startStack(['--host-silence', '12', '--grace', '1']);
+    const names = ['killed', 'frozen', 'stopped'];
+    const [killed, frozen, stopped] = await Promise.all(
+      names.map((name) => stack.agent(name, ['--label', `for=${name}`])),
+    );
+    const ids = await Promise.all(
+      names.map((name) => stack.submit(lingering(name), { selector: `for in (${name},all)` })),
+    );
+    const daemon = `const child = require('child_process').spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
+      require('fs').writeFileSync('daemon', child.pid + '\\n'); child.unref()`;
+    await stack.submit('', {
+      command: [process.execPath, '-e', daemon],
+      selector: 'name=killed',
+      resources: { vcore: 1 },
+    });
+    const pids = (
+      await Promise.all([...names.map((name) => stack.untilLines(name, 2)), stack.untilLines('daemon', 1)])
+    ).flat();
+
+    try {
+      killed.child.kill('SIGKILL');
+      frozen.child.kill('SIGSTOP');
+      expect((await stopped.stop()).status).toBe(0);
+      await stack.agent('spare', ['--label', 'for=all']);
+      for (const id of ids) expect(await stack.ended(id)).toMatchObject({ state: 'succeeded' });
+      expect(pids.filter(isAlive)).toEqual([]);
+    } finally {
+      frozen.child.kill('SIGCONT');
+    }
+    await frozen.waitFor(/joined as[\s\S]*joined as/);
+    await eventually(async () =>
+      expect(await stack.connection.call('/hosts')).toMatchObject([{ name: 'frozen' }, { name: 'spare' }]),
+    );
+  });
+
+  it('that outlasts the lease, agents stop their tasks by themselves, and dev --agent serves again', async () => {
+    const args = ['--agent', '--host-silence', '10', '--grace', '1'];
+    const stack = await startStack(args);
+    await stack.agent('apart');
+    const ids = [
+      await stack.submit(lingering('apart'), { selector: 'name=apart' }),
+      await stack.submit(lingering('own'), { selector: '!name' }),
+    ];
+    const pids = [...(await stack.untilLines('apart', 2)), ...(await stack.untilLines('own', 2))];
+    stack.dev.process.child.kill('SIGKILL');
+    await untilDead(pids);
+    await startDev({ dataDir: stack.dev.dataDir, args });
+    for (const id of ids) expect(await stack.ended(id)).toMatchObject({ state: 'succeeded' });
+  });
+});

@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { JobDetail, JobSummary, LogPage } from '../../../lib/jobs/bodies.ts';
+import { openJobs } from '../../../lib/jobs/cli/connect.ts';
+import { waitForEnd } from '../../../lib/jobs/cli/follow.ts';
+import type { SubmissionInput } from '../../../lib/jobs/requests.ts';
+import { cleanUpLater } from '../../support/cleanup.ts';
+import { type CliOptions, runCli, spawnCli } from '../../support/cli.ts';
+import { startDev } from '../../support/dev.ts';
+import { eventually } from '../../support/eventually.ts';
+import { tempDir } from '../../support/temp.ts';
+
+export type Stack = Awaited<ReturnType<typeof startStack>>;
+
+/** `fairlead dev`, and ways to use it. Tasks run in `files`, where they leave evidence. */
+export async function startStack(args: string[]) {
+  const dev = await startDev({ args });
+  const files = tempDir();
+  const connection = await openJobs({ data: dev.dataDir });
+  const target = ([command, ...rest]: string[]) => [command, '--data', dev.dataDir, ...rest];
+  const lines = (name: string) =>
+    existsSync(join(files, name)) ? readFileSync(join(files, name), 'utf8').split('\n').slice(0, -1) : [];
+  return {
+    dev,
+    files,
+    connection,
+    lines,
+    cli: (...words: string[]) => runCli(target(words), { cwd: files }),
+    spawn: (...words: string[]) => spawnCli(target(words), { cwd: files }),
+    async agent(name: string, words: string[] = [], options?: CliOptions) {
+      const agent = spawnCli(target(['agent', '--name', name, '--label', `name=${name}`, ...words]), options);
+      cleanUpLater(() => agent.stop());
+      await agent.waitFor(/joined as/);
+      return agent;
+    },
+    async submit(script: string, options: Partial<SubmissionInput> = {}) {
+      const command = ['sh', '-c', script];
+      const body = { token: randomUUID(), command, directory: files, resources: { vcore: 1000 }, ...options };
+      return (await connection.call<JobSummary>('/jobs', { body, patienceMs: 60_000 })).id;
+    },
+    job: (id: string) => connection.call<JobDetail>(`/jobs/${id}`),
+    cancel: (id: string) => connection.call(`/jobs/${id}/cancel`, { body: {} }),
+    ended: (id: string) => waitForEnd(connection, id),
+    async log(id: string) {
+      const chunks = [];
+      for (let page: Pick<LogPage, 'next' | 'more'> = { next: 0, more: true }; page.more; ) {
+        const read = await connection.call<LogPage>(`/jobs/${id}/logs?after=${page.next}`);
+        chunks.push(...read.chunks.map((chunk) => ({ ...chunk, data: Buffer.from(chunk.data, 'base64') })));
+        page = read;
+      }
+      return chunks;
+    },
+    untilLines: (name: string, count: number) =>
+      eventually(() => {
+        expect(lines(name).length).toBeGreaterThanOrEqual(count);
+        return lines(name);
+      }),
+  };
+}
+
+/** A zombie has ended, though nobody has reaped it. */
+export function isAlive(pid: string | number) {
+  try {
+    process.kill(Number(pid), 0);
+    return process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
+  } catch {
+    return false;
+  }
+}
+
+/** Shell that waits for a file. */
+export const until = (name: string) => `until [ -e ${name} ]; do sleep 0.05; done`;

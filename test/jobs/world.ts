@@ -1,0 +1,155 @@
+// The real controller on dynalite, with the real engine for a scheduler, a virtual clock and calls that can fail.
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { CreateTableCommand, DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
+import dynalite from 'dynalite';
+import { createApi } from '../../lib/api/app.ts';
+import { type ReplyMessage, type RequestMessage, RestError } from '../../lib/client/index.ts';
+import { createJobApi } from '../../lib/jobs/api/app.ts';
+import { createController } from '../../lib/jobs/controller/controller.ts';
+import { Doorbell } from '../../lib/jobs/controller/doorbell.ts';
+import { takeReplies } from '../../lib/jobs/controller/replies.ts';
+import { defaultQueues } from '../../lib/jobs/default-queues.ts';
+import { Table } from '../../lib/jobs/store/table.ts';
+import { laneOf } from '../../lib/protocol/read-request.ts';
+import { Simulation } from '../../lib/simulate/simulation.ts';
+import { cleanUpLater } from '../support/cleanup.ts';
+import { eventually } from '../support/eventually.ts';
+
+export const timings = { silenceMs: 60_000, graceMs: 5000, retentionMs: 3_600_000 };
+export class Crash extends Error {}
+
+async function startTable() {
+  const server = dynalite({ createTableMs: 0 }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const client = new DynamoDBClient({
+    endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    region: 'us-east-1',
+    credentials: { accessKeyId: 'test', secretAccessKey: 'test' },
+  });
+  cleanUpLater(() => {
+    client.destroy();
+    server.close();
+  });
+  await client.send(
+    new CreateTableCommand({
+      TableName: 'jobs',
+      BillingMode: 'PAY_PER_REQUEST',
+      AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      KeySchema: [
+        { AttributeName: 'pk', KeyType: 'HASH' },
+        { AttributeName: 'sk', KeyType: 'RANGE' },
+      ],
+    }),
+  );
+  const scan = async () => (await client.send(new ScanCommand({ TableName: 'jobs' }))).Items ?? [];
+  await eventually(scan);
+  return { client, scan };
+}
+
+export type World = Awaited<ReturnType<typeof createWorld>>;
+
+export async function createWorld(config = defaultQueues) {
+  const { client, scan } = await startTable();
+  const simulation = new Simulation({ eventTypes: [] });
+  const rest = createApi(simulation);
+  const applied = new Set<string>();
+  const sequences = { infra: 0, node: 0, allocation: 0 };
+  const inbox: ReplyMessage[] = [];
+  const calls: string[] = [];
+  /** `fails` is asked before and after each call; `repeats` sends a write twice, as the SDK's retry does. */
+  const faults = { fails: () => false, repeats: () => false, holdsReplies: false };
+  let epoch = 0;
+  let delivering = Promise.resolve();
+
+  async function risky<T>(name: string, call: () => T | Promise<T>) {
+    calls.push(name);
+    if (faults.fails()) throw new Crash(`before ${name}`);
+    const result = await call();
+    if (faults.fails()) throw new Crash(`after ${name}`);
+    return result;
+  }
+
+  function enqueue(replies: ReplyMessage['replies']) {
+    for (const reply of replies) {
+      const stream =
+        reply.type === 'NodeResponse' ? 'node' : /^(Register|UpdateConf)/.test(reply.type) ? 'infra' : 'allocation';
+      inbox.push({ stream, sequence: ++sequences[stream], epoch, incarnation: 'one', applied: [], replies: [reply] });
+    }
+    if (!faults.holdsReplies) void deliver();
+  }
+
+  function post(request: RequestMessage) {
+    if (request.id !== undefined && applied.has(request.id)) return;
+    if (request.id !== undefined) applied.add(request.id);
+    if (request.type === 'RegisterResourceManagerRequest' && (epoch === 0 || !request.body.ifAbsent)) epoch++;
+    enqueue(simulation.send(JSON.parse(JSON.stringify(request))).replies);
+  }
+
+  /** As Lambda does: in order, and again until it succeeds. */
+  function deliver() {
+    delivering = delivering.then(async () => {
+      while (inbox.length > 0) {
+        const batch = inbox.slice(0, 10);
+        try {
+          await takeReplies(controller, batch);
+          inbox.splice(0, batch.length);
+        } catch (error) {
+          if (!(error instanceof Crash)) throw error;
+        }
+      }
+    });
+    return delivering;
+  }
+
+  async function get(path: string) {
+    const response = await rest.request(`/rm/jobs/ws/v1${path}`);
+    if (!response.ok) throw new RestError(await response.text(), response.status);
+    return response.json();
+  }
+
+  const send = (command: Parameters<typeof client.send>[0]) =>
+    risky(command.constructor.name, async () => {
+      if (faults.repeats()) await client.send(command).catch(() => {});
+      return client.send(command);
+    });
+  const unexpected: unknown[] = [];
+  const controller = createController({
+    table: new Table({ send } as DynamoDBClient, 'jobs'),
+    sender: { send: (request) => risky(`send to ${laneOf(request.type)}`, () => post(request)).then(() => []) },
+    rest: {
+      get: (path) => risky('rest', () => get(path)),
+      explain: (id) => get(`/partition/default/application/${id}/explain`),
+    },
+    doorbell: new Doorbell(`world ${Math.random()}`),
+    timings,
+    config,
+    now: () => simulation.nowMs,
+    warn: (message, error) => error instanceof Crash || unexpected.push(error ?? message),
+  });
+  const api = createJobApi(controller, { account: '1', agentRoleIds: ['AROAAGENT'] });
+
+  const caller = (userArn: string, userId: string) => async (path: string, body?: object | string) => {
+    const request =
+      body === undefined ? {} : { method: 'POST', body: typeof body === 'string' ? body : JSON.stringify(body) };
+    const response = await api.request(`/jobs/v1${path}`, request, {
+      requestContext: { authorizer: { iam: { userArn, userId } } },
+    });
+    return { status: response.status, body: await response.json() };
+  };
+
+  return {
+    controller,
+    faults,
+    calls,
+    inbox,
+    unexpected,
+    deliver,
+    post,
+    get,
+    user: (name: string) => caller(`arn:aws:iam::1:user/${name}`, 'AIDAUSER'),
+    agent: (name: string) => caller(`arn:aws:sts::1:assumed-role/agent/${name}`, `AROAAGENT:${name}`),
+    wait: (seconds: number) => enqueue(simulation.wait(seconds).replies),
+    storedKeys: async () => (await scan()).map(({ pk, sk }) => `${pk.S} ${sk.S}`).sort(),
+  };
+}
