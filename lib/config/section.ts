@@ -163,6 +163,9 @@ export class Section<Key extends string> {
   textMap(key: Key): TextEntry[] {
     const texts: TextEntry[] = [];
     for (const { key: name, line, value } of (this.#mapping(key)?.entries ?? noEntries).values()) {
+      if (value.kind === 'null' && name.includes(':')) {
+        this.warn(line, `${quote(name)} is read as a key with no value; put a space after the colon`);
+      }
       if (value.kind === 'list' || value.kind === 'mapping')
         this.#mismatch(line, `${key} ${quote(name)}`, 'one value', value);
       else texts.push({ key: name, line, text: value.kind === 'null' ? '' : value.text });

@@ -10,8 +10,11 @@ const repairEffortMax = limits.configurationBytes;
 const effortPerAttempt = 2000;
 const padding = ' '.repeat(40);
 
-function advice(reason: string, lineText: string): string {
-  if (/^ *\t/.test(lineText)) return 'indent with spaces, not tabs';
+/** The parser often stumbles a line after the fault, so `nearby` is that line and the one before. */
+function advice(reason: string, nearby: readonly string[]): string {
+  if (nearby.some((line) => line.startsWith('```'))) return 'remove the ``` lines around the text';
+  if (nearby.some((line) => line.includes('\u00a0'))) return 'replace the no-break space here or on the line before';
+  if (nearby.some((line) => /^ *\t/.test(line))) return 'indent with spaces, not tabs';
   if (reason.includes('alias')) return 'put * in quotes: "*"';
   if (reason.includes('maxDepth')) return 'nest less deeply';
   if (reason.includes('null byte') || reason.includes('printable')) return 'save the file as plain UTF-8 text';
@@ -40,7 +43,7 @@ export function parseYaml(text: string, lineMap: LineMap, problems: Problems): {
       }
       const fix =
         firstRepairedLine === undefined
-          ? advice(error.reason, source.slice(lineStart, lineStart + 200))
+          ? advice(error.reason, source.split('\n', line + 1).slice(-2))
           : `close the bracket or quote that is open at line ${firstRepairedLine}, or indent what it holds`;
       problems.stop(lineMap(line + 1), `this is not valid YAML (${error.reason.slice(0, 200)}); ${fix}`);
     }

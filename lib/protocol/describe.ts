@@ -2,9 +2,12 @@
 
 const shownLength = 80;
 
-/** A user's text for a message: in quotes, with control characters escaped, and cut short if it is long. */
+const invisible = /(?! )[\p{Cc}\p{Cf}\p{Z}]/gu;
+
+/** A user's text for a message: in quotes, with what cannot be seen escaped, and cut short if it is long. */
 export function quote(text: string): string {
-  return JSON.stringify(text.length > shownLength ? `${text.slice(0, shownLength)}…` : text);
+  const quoted = JSON.stringify(text.length > shownLength ? `${text.slice(0, shownLength)}…` : text);
+  return quoted.replace(invisible, (character) => `\\u${character.codePointAt(0)?.toString(16).padStart(4, '0')}`);
 }
 
 /** A JSON value for a message. Lists and objects are only named, since they may be huge. */

@@ -151,7 +151,11 @@ export const stringMap: Field<StringMap> = {
   },
   schema: () => ({
     type: 'object',
-    additionalProperties: { type: ['string', 'integer', 'boolean', 'null'] },
+    additionalProperties: {
+      type: ['string', 'integer', 'boolean', 'null'],
+      minimum: Number.MIN_SAFE_INTEGER,
+      maximum: Number.MAX_SAFE_INTEGER,
+    },
     maxProperties: limits.entriesPerMap,
   }),
 };

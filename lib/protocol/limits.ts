@@ -8,9 +8,11 @@ export const limits = {
   /** Ids, keys, and the names of users, groups, partitions and task groups. */
   nameLength: 1024,
   groupsPerUser: 1024,
+  /** One user's groups together. With `patternSize` it bounds the time of a placement filter. */
+  groupsLength: 16_384,
   /** Tags, attributes, `buildInfo` and `extraConfig`. */
   entriesPerMap: 1024,
-  /** Keys and values of one map together, or one user's groups; so that any one item fits a reply. */
+  /** Keys and values of one map together, so that any one item fits a reply. */
   mapLength: 65_536,
   resourceTypeLength: 317,
   typesPerResource: 64,
@@ -38,7 +40,7 @@ export const limits = {
   /** These three count all the patterns of a configuration together. */
   patternLength: 8192,
   /** Instructions, once compiled. */
-  patternSize: 5000,
+  patternSize: 2000,
   /** Unicode classes and characters beyond ASCII. */
   patternUnicodeParts: 16,
   problemsReported: 50,
@@ -49,6 +51,11 @@ export const limits = {
   asksPerCluster: 2_000_000,
   resourceTypesPerCluster: 256,
   endedApplicationsKept: 10_000,
+  taskGroupsPerApplication: 1000,
+  /** Accounting entries of a partition's users, and of its queues. */
+  metersKept: 200_000,
+  /** Placements tried in one search for a gang of mixed shapes, beyond one for each member. */
+  gangSearchSteps: 50_000,
   itemsPerReply: 500,
 
   /** Where the client splits a request. Ten such messages fit one Lambda invocation. */

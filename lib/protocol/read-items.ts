@@ -125,8 +125,8 @@ const groups: Field<string[]> = {
   read(value) {
     const names = groupNames.read(value);
     const length = names.reduce((sum, group) => sum + group.length, 0);
-    if (length > limits.mapLength)
-      throw new FieldError(`${length} characters are over the limit of ${limits.mapLength}`);
+    if (length > limits.groupsLength)
+      throw new FieldError(`${length} characters are over the limit of ${limits.groupsLength}`);
     return names;
   },
   schema: groupNames.schema,

@@ -1,0 +1,89 @@
+import { describe, expect, it } from 'vitest';
+import { matchesSelector, readAskTags, TagError, taintsOf, tolerates } from '../../lib/protocol/constraints.ts';
+import { limits } from '../../lib/protocol/limits.ts';
+
+const selectorOf = (text) => readAskTags({ 'fairlead/selector': text }).selector;
+
+describe('a selector', () => {
+  const node = { 'si/zone': 'a', gpu: 'A100', blank: '', in: 'in' };
+
+  it.each([
+    ['gpu=A100', true],
+    ['gpu == A100', true],
+    ['gpu=a100', false],
+    ['gpu!=A100', false],
+    ['disk!=ssd', true],
+    ['gpu', true],
+    ['!gpu', false],
+    ['! spot', true],
+    ['si/zone in (a,b),gpu=A100,!spot', true],
+    ['si/zone in(b, c)', false],
+    ['si/zone notin (a, b)', false],
+    ['rack notin (a)', true],
+    ['blank=,gpu', true],
+    ['missing=', false],
+    ['in in (in)', true],
+    ['constructor', false],
+    ['!__proto__', true],
+    ['  ', true],
+  ])('%j gives %s', (text, matches) => {
+    expect(matchesSelector(selectorOf(text), node)).toBe(matches);
+  });
+
+  it('has one text for all its spellings', () => {
+    const texts = ['zone in (b, a,a) , gpu==x', 'gpu in (x),zone in (a,b),gpu=x'].map((text) => selectorOf(text).text);
+    expect(texts).toEqual(['gpu=x,zone in (a,b)', 'gpu=x,zone in (a,b)']);
+  });
+
+  it.each([
+    ['zone in (a', 'expected "," or ")" after "a", but found the end'],
+    ['zone in ()', 'expected a value after "("'],
+    ['zone in a', 'expected values in parentheses'],
+    ['a=b,', 'expected an attribute name after ","'],
+    ['=b', 'expected an attribute name at the start'],
+    ['a=b c', 'expected "," or the end'],
+    ['!a=b', 'expected "," or the end'],
+    ['cores > 4', 'expected =, !=, in, notin or ","'],
+    ['gpu="A100"', 'expected a value'],
+    ['a'.repeat(limits.selectorLength + 1), 'longer than'],
+    [Array.from({ length: limits.selectorTerms + 1 }, (_, index) => `k${index}`).join(), 'more than 64 terms'],
+  ])('is refused, case %#', (text, cause) => {
+    expect(() => selectorOf(text)).toThrow(`tag "fairlead/selector": `);
+    expect(() => selectorOf(text)).toThrow(cause);
+  });
+});
+
+it.each([
+  [undefined, '', true],
+  [undefined, 'gpu', false],
+  ['gpu', 'gpu, beta', false],
+  ['beta ,gpu,more', 'gpu, beta,', true],
+  ['gpu,*', 'anything', true],
+])('with the tolerations %j, the taints %j give %s', (names, taints, allowed) => {
+  const { tolerations } = readAskTags(names === undefined ? {} : { 'fairlead/tolerations': names });
+  expect(tolerates(tolerations, taintsOf({ 'fairlead/taints': taints }))).toBe(allowed);
+});
+
+it('reads a gang, and leaves other tags alone', () => {
+  const tags = { 'fairlead/gang': 'g', 'fairlead/gang-size': '4', 'fairlead/gang-same': 'si/zone', owner: 'x' };
+  expect(readAskTags(tags)).toEqual({ gang: { name: 'g', size: 4, same: 'si/zone' } });
+});
+
+it.each([
+  [{ 'fairlead/selecter': 'a' }, 'did you mean fairlead/selector?'],
+  [{ 'Fairlead/Selector': 'a' }, 'did you mean fairlead/selector?'],
+  [{ 'fairlead/taints': 'a' }, 'there is no such tag'],
+  [{ 'fairlead/tolerations': 'a b' }, '"a b" is not a name'],
+  [{ 'fairlead/gang': 'g' }, 'it needs fairlead/gang-size'],
+  [{ 'fairlead/gang-size': '2' }, 'it needs fairlead/gang,'],
+  [{ 'fairlead/gang-same': 'zone' }, 'it needs fairlead/gang,'],
+  [{ 'fairlead/gang': '', 'fairlead/gang-size': '2' }, 'give a name'],
+  [{ 'fairlead/gang': 'g', 'fairlead/gang-size': '2', 'fairlead/gang-same': 'a,b' }, 'one node attribute'],
+  ...['0', 'two', '1.5', '-1', String(limits.gangSize + 1)].map((size) => [
+    { 'fairlead/gang': 'g', 'fairlead/gang-size': size },
+    'is not a whole number from 1',
+  ]),
+])('refuses the tags %j', (tags, cause) => {
+  expect(() => readAskTags(tags)).toThrow(TagError);
+  expect(() => readAskTags(tags)).toThrow(cause);
+});
