@@ -149,7 +149,7 @@ describe('a queue', () => {
     ['adminacl: "ana,*"', '"*" in adminacl is not a user name and grants nothing'],
     ['childtemplate: {resources: {max: {gpu: unread}}}', 'no effect on a leaf'],
   ])('is warned of %s', (setting, message) => {
-    expect(warningsOf(`{name: a, ${setting}}`)).toMatch(/^line 6: queue root.a: .*$/);
+    expect(warningsOf(`{name: a, ${setting}}`)).toMatch(/^line 6: (childtemplate of )?queue root.a: .*$/);
     expect(warningsOf(`{name: a, ${setting}}`)).toContain(message);
   });
 });
