@@ -1,0 +1,35 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import type { LogLevel } from '@aws-lambda-powertools/logger/types';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import { metricDimensions, metricNamespace } from '../../lib/service/metric-names.ts';
+import type { Telemetry } from '../../lib/service/runtime.ts';
+import type { Environment } from '../../lib/store/aws/ports.ts';
+
+export function powertoolsTelemetry(environment: Environment, functionName: string): Telemetry {
+  const logLevel = environment.POWERTOOLS_LOG_LEVEL as LogLevel | undefined;
+  const logger = new Logger({ serviceName: `fairlead-${functionName}`, logLevel });
+  const silent = ['true', '1'].includes(environment.POWERTOOLS_METRICS_DISABLED ?? '');
+  const metrics = new Metrics({ namespace: metricNamespace });
+  const deployment = environment.FAIRLEAD_DEPLOYMENT ?? 'default';
+
+  function publish(dimensions: Record<string, string>, values: Record<string, number>): void {
+    // Powertools adds a `service` dimension of its own, which would part a metric by the function that sent it.
+    metrics.clearDefaultDimensions();
+    for (const [name, value] of Object.entries(dimensions)) metrics.addDimension(name, value);
+    for (const [name, value] of Object.entries(values)) {
+      metrics.addMetric(name, name.endsWith('Seconds') ? MetricUnit.Seconds : MetricUnit.Count, value);
+    }
+    metrics.publishStoredMetrics();
+  }
+
+  return {
+    warn: (message, fields) => logger.warn(message, fields),
+    error: (message, fields) => logger.error(message, fields),
+    measure(rmID, values) {
+      if (silent) return;
+      const whole = { [metricDimensions.deployment]: deployment };
+      publish(whole, values);
+      if (rmID !== undefined) publish({ ...whole, [metricDimensions.cluster]: rmID }, values);
+    },
+  };
+}

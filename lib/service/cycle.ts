@@ -1,0 +1,131 @@
+import { ConflictError } from '../store/format.ts';
+import type { Head } from '../store/head.ts';
+import { Lease, leaseEnd } from '../store/lease.ts';
+import { type ClusterLink, type Heads, lanes } from './cluster-link.ts';
+import { Dispatcher } from './sending/dispatcher.ts';
+import { dueAt, needsCycle, owesMessages } from './standing.ts';
+import type { StateMemory } from './state/state-memory.ts';
+import { StateWriter } from './state/state-writer.ts';
+import { upkeep } from './upkeep.ts';
+import { sendWake, type Wake } from './wakes.ts';
+
+const failedAttemptsBeforeCare = 2;
+/** While there is work a snapshot waits, but not for ever. */
+const snapshotSlackWhileBusy = 4;
+/** A lane's messages are normally on their way from its handler, so the cycle is slow to send them too. */
+const laneSendIntervalMs = 1000;
+
+/** Whether `due` is near enough to need a delayed wake, and none that is on its way will come in time. */
+export function needsTimer(link: ClusterLink, state: Head, due: number, arrived?: Wake): boolean {
+  const now = link.now();
+  const wakeAt = state.number('wakeAt') ?? 0;
+  const covered = wakeAt > now && wakeAt <= due && wakeAt !== arrived?.at;
+  return due > now && due - now <= link.runtime.tuning.wakeHorizonMs && !covered;
+}
+
+/** One invocation's work on one cluster. */
+export class Cycle {
+  readonly #link: ClusterLink;
+  readonly #memory: StateMemory;
+  readonly #stopAt: number;
+  readonly #wake: Wake;
+  readonly #dispatcher: Dispatcher;
+  #placements = 0;
+
+  constructor(link: ClusterLink, memory: StateMemory, wake: Wake, stopAt: number) {
+    this.#link = link;
+    this.#memory = memory;
+    this.#wake = wake;
+    this.#stopAt = stopAt;
+    this.#dispatcher = new Dispatcher(link, stopAt);
+  }
+
+  async run(): Promise<void> {
+    const { rmID, runtime } = this.#link;
+    let done = false;
+    try {
+      await this.#takeTurns();
+      done = true;
+    } catch (error) {
+      // Whoever ousted us has the work now.
+      done = error instanceof ConflictError;
+      if (!done) runtime.telemetry.measure(rmID, { CycleFailures: 1 });
+      if (!done) throw error;
+    } finally {
+      if (this.#placements > 0) runtime.telemetry.measure(rmID, { Placements: this.#placements });
+      const sent = await this.#dispatcher.finish();
+      if (!done || !sent) await this.#retryAt(this.#link.now() + runtime.tuning.retryMs).catch(() => undefined);
+    }
+  }
+
+  async #takeTurns(): Promise<void> {
+    const link = this.#link;
+    let heads = await link.look();
+    if (!needsCycle(heads, link.now()) && !owesMessages(heads)) {
+      if (needsTimer(link, heads.state, dueAt(heads), this.#wake)) await sendWake(link, { at: dueAt(heads) });
+      return;
+    }
+    do {
+      // The holder will see our work, unless it has died.
+      if (leaseEnd(heads.state) > link.now()) return this.#retryAt(leaseEnd(heads.state));
+      const lease = new Lease(link.streams.state, heads.state, link.runtime.tuning.leaseMs);
+      const state = await lease.take(heads.state);
+      if (!state) return;
+      try {
+        await this.#hold(lease, { ...heads, state });
+      } catch (error) {
+        // Giving the lease up also shows that the work did not kill us.
+        await lease.release().catch(() => undefined);
+        throw error;
+      }
+      if (link.now() >= this.#stopAt) return sendWake(link);
+      // A handler that committed just before the release saw a live lease, and sent no wake.
+      heads = await link.look();
+    } while (needsCycle(heads, link.now()));
+  }
+
+  async #hold(lease: Lease, first: Heads): Promise<void> {
+    const link = this.#link;
+    const { tuning, ports } = link.runtime;
+    const keepAlive = () => lease.keepAlive();
+    const careful = lease.failedAttempts >= failedAttemptsBeforeCare;
+    const options = { lanes, schedules: true, careful, terms: () => lease.terms(), keepAlive };
+    const writer = new StateWriter(link, this.#memory, first.state, options);
+    // What is owed already need not wait for the state to load.
+    this.#dispatcher.dispatch('state', first.state);
+
+    let [workedAt, lanesSentAt] = [-Infinity, link.now()];
+    for (let heads = first; ; heads = await link.look()) {
+      if (!lease.isHeldIn(heads.state)) throw new ConflictError(`another cycle took over ${link.rmID}`);
+      const worked = await writer.work(heads);
+      this.#placements += writer.placements;
+      writer.placements = 0;
+      this.#dispatcher.dispatch('state', writer.head);
+      if (worked) workedAt = link.now();
+
+      const resting = link.now() - workedAt >= tuning.lingerMs;
+      if (resting || link.now() - lanesSentAt >= laneSendIntervalMs) {
+        for (const lane of lanes) this.#dispatcher.dispatch(lane, heads[lane]);
+        lanesSentAt = link.now();
+      }
+      if (link.now() >= this.#stopAt) break;
+      await upkeep(link, 'state', this.#memory.replica, writer.head, {
+        slack: resting ? 1 : snapshotSlackWhileBusy,
+        keepAlive,
+      });
+      // The lease is kept while events go out, or the next cycle would send them as well.
+      if (resting && !this.#dispatcher.busy) break;
+      await keepAlive();
+      if (!worked) await ports.clock.sleep(tuning.pollMs);
+    }
+
+    const due = writer.dueAt();
+    const timer = due !== undefined && needsTimer(link, writer.head, due, this.#wake);
+    await lease.release(writer.head, { dueAt: due, ...(timer && { wakeAt: due }) });
+    if (timer) await sendWake(link, { at: due });
+  }
+
+  async #retryAt(at: number): Promise<void> {
+    if (!this.#wake.retry) await sendWake(this.#link, { at, retry: true });
+  }
+}

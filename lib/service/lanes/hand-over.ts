@@ -1,0 +1,73 @@
+// What a handler does once its entry is committed: see to it that the cycle takes it in, or do so itself.
+import type { Lane } from '../../protocol/values.ts';
+import { isAttended, leaseEnd, standInTerms } from '../../store/lease.ts';
+import { type ClusterLink, type Heads, lanes } from '../cluster-link.ts';
+import type { Dispatcher } from '../sending/dispatcher.ts';
+import { ingestedFrom, lanesBehind, needsCycle, owesMessages } from '../standing.ts';
+import type { StateMemory } from '../state/state-memory.ts';
+import { StateWriter } from '../state/state-writer.ts';
+import { upkeep } from '../upkeep.ts';
+import { sendWake } from '../wakes.ts';
+
+const leaseIsLive = (link: ClusterLink, heads: Heads): boolean => leaseEnd(heads.state) > link.now();
+
+/** Gives the heads if it sent a wake. The state head among `committed` was read before the commit. */
+export async function wakeCycle(link: ClusterLink, committed: Heads): Promise<Heads | undefined> {
+  // A holder looks at the lanes after it releases, so a lease seen live after our commit means it will see the entry.
+  const heads = leaseIsLive(link, committed) ? await link.look() : committed;
+  if (leaseIsLive(link, heads) || !(needsCycle(heads, link.now()) || owesMessages(heads))) return undefined;
+  await sendWake(link);
+  return heads;
+}
+
+/**
+ * Whether the cycle has failed to show up. A handler that raced it would have to hold the whole state, and reload
+ * it at every race lost. Only the allocation handler waits to find out: the other lanes never wait for the cycle.
+ */
+export async function cycleIsAbsent(link: ClusterLink, lane: Lane, before: Heads, woken: Heads): Promise<boolean> {
+  const { patienceMs } = link.runtime.tuning;
+  if (!isAttended(woken.state)) return true;
+  if (lane !== 'allocation') {
+    return lanesBehind(before).includes(lane) && link.now() - before[lane].writtenAt > patienceMs;
+  }
+  for (let waitMs = 10, waitedMs = 0; waitedMs + waitMs <= patienceMs; waitedMs += waitMs, waitMs *= 2) {
+    await link.runtime.ports.clock.sleep(waitMs);
+    const state = await link.streams.state.readHead();
+    if (leaseEnd(state) > link.now() || ingestedFrom(lane, state) >= woken[lane].sequence) return false;
+  }
+  return true;
+}
+
+export interface StandIn {
+  readonly lane: Lane;
+  readonly memory: StateMemory;
+  readonly dispatcher: Dispatcher;
+  readonly careful: boolean;
+  readonly stopAt: number;
+}
+
+/** Ingests and answers while no cycle runs. It places nothing and publishes no events. */
+export async function standIn(
+  link: ClusterLink,
+  { lane, memory, dispatcher, careful, stopAt }: StandIn,
+): Promise<void> {
+  const taken = lane === 'allocation' ? lanes : (['infra', 'node'] as const);
+  let heads = await link.look();
+  if (lane !== 'allocation' && heads.state.loadWeight > link.runtime.tuning.smallStateWeight) return;
+  const terms = standInTerms(heads.state);
+  const writer = new StateWriter(link, memory, heads.state, {
+    lanes: taken,
+    schedules: false,
+    careful,
+    terms: () => terms,
+  });
+  const sequence = heads[lane].sequence;
+
+  while (!leaseIsLive(link, heads) && ingestedFrom(lane, heads.state) < sequence && link.now() < stopAt) {
+    await writer.work(heads);
+    dispatcher.dispatch('state', writer.head, ['replies', 'letters']);
+    await upkeep(link, 'state', memory.replica, writer.head);
+    heads = await link.look();
+  }
+  if (!leaseIsLive(link, heads)) dispatcher.dispatch('state', heads.state, ['replies', 'letters']);
+}

@@ -1,0 +1,101 @@
+import type { Lane } from '../../protocol/values.ts';
+import { NewerFormatError } from '../../store/format.ts';
+import { readDeployedConfig } from '../../store/registry.ts';
+import { Replica } from '../../store/replica.ts';
+import { Trials, trialsMax } from '../../store/trials.ts';
+import type { ClusterLink, Heads } from '../cluster-link.ts';
+import { describeError } from '../runtime.ts';
+import { registrationIn } from '../standing.ts';
+import { LaneDraft } from './lane-draft.ts';
+import { LaneModel } from './lane-model.ts';
+import type { Circumstances, Delivery } from './rules.ts';
+
+const attemptsMax = 5;
+const firstReceiveOnTrial = 3;
+
+/** A message that keeps coming back may be what kills the function, and is handled alone to find out. */
+export function isSuspect({ receiveCount }: Delivery): boolean {
+  return receiveCount >= firstReceiveOnTrial;
+}
+
+/** Appends requests to one lane of one cluster. It lives as long as the function is warm. */
+export class LaneWriter {
+  readonly replica: Replica<LaneModel>;
+  readonly #lane: Lane;
+  readonly #trials = new Trials();
+
+  constructor(lane: Lane) {
+    this.#lane = lane;
+    this.replica = new Replica(() => new LaneModel(lane));
+  }
+
+  /** Gives the heads with this lane's as the commit left it. `deliveries` is one suspect, or any number of others. */
+  async append(link: ClusterLink, known: Heads, deliveries: readonly Delivery[], stopAt: number): Promise<Heads> {
+    const givenUp = new Map<string, string>();
+    // Trying again here is far quicker than a redelivery, which stalls the group for a visibility timeout.
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#attempt(link, attempt === 1 ? known : await link.look(), deliveries, givenUp);
+      } catch (error) {
+        if (attempt === attemptsMax || error instanceof NewerFormatError || link.now() >= stopAt) throw error;
+        await link.runtime.ports.clock.sleep(10 * 3 ** attempt);
+      }
+    }
+  }
+
+  async #attempt(
+    link: ClusterLink,
+    known: Heads,
+    deliveries: readonly Delivery[],
+    givenUp: Map<string, string>,
+  ): Promise<Heads> {
+    const { rmID, runtime } = link;
+    const stream = link.streams[this.#lane];
+    const head = await this.replica.catchUp(stream, known[this.#lane]);
+    // The last entry may have seen a later registration than we have, and the lane must never step back.
+    const infra =
+      known.infra.sequence < this.replica.model.seen.infra ? await link.streams.infra.readHead() : known.infra;
+    const deployed = this.#lane === 'infra' ? await readDeployedConfig(runtime.ports, rmID) : undefined;
+    const circumstances = { rmID, registration: registrationIn(infra), deployed };
+    const heads = { ...known, infra, [this.#lane]: head };
+
+    const decide = () => this.#draft(link, circumstances, deliveries, givenUp);
+    const suspect = deliveries.find(isSuspect);
+    const tried = suspect ? await this.#trials.run(stream, head, suspect.messageID, decide) : { result: decide() };
+    if (suspect && !tried) givenUp.set(suspect.messageID, `the request stopped the function ${trialsMax} times`);
+    const draft = tried ? tried.result : decide();
+    if (!draft) return this.#attempt(link, heads, deliveries, givenUp);
+
+    const finished = draft.finish({ infra: heads.infra.sequence, node: heads.node.sequence });
+    if (!finished) {
+      this.replica.keep();
+      return heads;
+    }
+    return { ...heads, [this.#lane]: await this.replica.commit(stream, head, finished.entry, { set: finished.set }) };
+  }
+
+  /** Undefined if a request threw, which is then in `givenUp` for the next draft. */
+  #draft(
+    { rmID, runtime }: ClusterLink,
+    circumstances: Circumstances,
+    deliveries: readonly Delivery[],
+    givenUp: Map<string, string>,
+  ): LaneDraft | undefined {
+    const draft = new LaneDraft(this.#lane, this.replica.change(), circumstances, runtime.tuning.replyMessageBytes);
+    for (const delivery of deliveries) {
+      const reason = givenUp.get(delivery.messageID);
+      if (reason !== undefined) {
+        draft.giveUp(delivery, reason);
+        continue;
+      }
+      try {
+        draft.take(delivery);
+      } catch (error) {
+        runtime.telemetry.error('A request met a bug', { rmID, messageID: delivery.messageID, error });
+        givenUp.set(delivery.messageID, `the request met a fault in the scheduler: ${describeError(error)}`);
+        return undefined;
+      }
+    }
+    return draft;
+  }
+}

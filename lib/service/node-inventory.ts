@@ -1,0 +1,135 @@
+import type { NodesCommand } from '../engine/contract.ts';
+import { limits } from '../protocol/limits.ts';
+import type { NodeResponse, Reply } from '../protocol/replies.ts';
+import type { NodeItem, NodeRequest } from '../protocol/requests.ts';
+import { type Generations, type InfraLedger, unregisteredReason } from './infra-ledger.ts';
+
+export interface NodeDecision {
+  readonly reply?: Reply;
+  readonly command?: NodesCommand;
+}
+
+export interface InventoryState {
+  readonly epoch: number;
+  readonly resourceTypes: readonly string[];
+  readonly partitions: readonly { readonly name: string; readonly generation: number; readonly nodes: string[] }[];
+}
+
+const creates = (item: NodeItem): boolean => item.action === 'CREATE' || item.action === 'CREATE_DRAIN';
+
+/** Leaves in the item only what its action is to change, so that the engine can apply whatever it finds. */
+function trim(item: NodeItem): NodeItem {
+  const { nodeID, partition, action, attributes } = item;
+  if (action !== 'UPDATE' && !creates(item)) return { nodeID, partition, action };
+  const setsAttributes = creates(item) || Object.keys(attributes ?? {}).some((key) => key !== 'si/node-partition');
+  const capacity = item.capacity && Object.fromEntries(Object.entries(item.capacity).filter(([, value]) => value > 0));
+  return {
+    nodeID,
+    partition,
+    action,
+    ...(setsAttributes && attributes && { attributes }),
+    ...(capacity && { capacity }),
+  };
+}
+
+/** Knows which nodes exist, and decides node requests. The engine never refuses what is accepted here. */
+export class NodeInventory {
+  #epoch = 0;
+  /** Every type that a node has offered since registration: the engine keeps a place for each. */
+  #resourceTypes = new Set<string>();
+  #partitions = new Map<string, { readonly generation: number; readonly nodes: Set<string> }>();
+
+  decide(request: NodeRequest, ledger: InfraLedger): NodeDecision {
+    const inReplyTo = request.id === undefined ? {} : { inReplyTo: request.id };
+    if (!ledger.registered) {
+      return { reply: { type: 'ErrorResponse', ...inReplyTo, body: { reason: unregisteredReason(request.rmID) } } };
+    }
+    this.align(ledger.epoch, ledger.state.generations);
+
+    const accepted: { nodeID?: string }[] = [];
+    const rejected: { nodeID?: string; reason: string }[] = [];
+    const nodes: NodeItem[] = [];
+    for (const sent of request.nodes) {
+      const item = trim(sent);
+      const name = item.nodeID === '' ? {} : { nodeID: item.nodeID };
+      const reason = sent.problem ?? this.#objection(item);
+      if (reason !== undefined) {
+        rejected.push({ ...name, reason });
+        continue;
+      }
+      this.record(item);
+      nodes.push(item);
+      if (creates(item)) accepted.push(name);
+    }
+
+    const body: NodeResponse = { ...(accepted.length > 0 && { accepted }), ...(rejected.length > 0 && { rejected }) };
+    return {
+      ...(accepted.length + rejected.length > 0 && { reply: { type: 'NodeResponse', ...inReplyTo, body } }),
+      ...(nodes.length > 0 && { command: { type: 'Nodes', nodes } }),
+    };
+  }
+
+  /** Forgets the nodes of partitions that were removed or wiped, even if one of the same name is back. */
+  align(epoch: number, generations: Generations): void {
+    if (epoch !== this.#epoch) this.#resourceTypes.clear();
+    this.#epoch = epoch;
+    this.#partitions = new Map(
+      generations.map(([name, generation]) => {
+        const known = this.#partitions.get(name);
+        return [name, known?.generation === generation ? known : { generation, nodes: new Set() }];
+      }),
+    );
+  }
+
+  /** Takes in a change that has been accepted. */
+  record(item: NodeItem): void {
+    const nodes = this.#partitions.get(item.partition)?.nodes;
+    if (creates(item)) nodes?.add(item.nodeID);
+    if (item.action === 'DECOMISSION') nodes?.delete(item.nodeID);
+    for (const type of Object.keys(item.capacity ?? {})) this.#resourceTypes.add(type);
+  }
+
+  save(): InventoryState {
+    return {
+      epoch: this.#epoch,
+      resourceTypes: [...this.#resourceTypes],
+      partitions: [...this.#partitions].map(([name, { generation, nodes }]) => ({
+        name,
+        generation,
+        nodes: [...nodes],
+      })),
+    };
+  }
+
+  restore(state: InventoryState): void {
+    this.#epoch = state.epoch;
+    this.#resourceTypes = new Set(state.resourceTypes);
+    this.#partitions = new Map(
+      state.partitions.map(({ name, generation, nodes }) => [name, { generation, nodes: new Set(nodes) }]),
+    );
+  }
+
+  #objection(item: NodeItem): string | undefined {
+    const nodes = this.#partitions.get(item.partition)?.nodes;
+    if (!nodes) return `si/node-partition: there is no partition ${item.partition}`;
+    if (item.action === 'UNKNOWN_ACTION_FROM_RM')
+      return 'action: is missing; say what to do with the node, such as CREATE';
+    if (!creates(item)) {
+      if (!nodes.has(item.nodeID)) return `nodeID: there is no node ${item.nodeID} in partition ${item.partition}`;
+    } else if (nodes.has(item.nodeID)) {
+      return `nodeID: partition ${item.partition} already has a node ${item.nodeID}`;
+    } else if (this.#nodeCount() >= limits.nodesPerCluster) {
+      return `nodeID: the cluster has reached its limit of ${limits.nodesPerCluster} nodes`;
+    }
+    const newTypes = Object.keys(item.capacity ?? {}).filter((type) => !this.#resourceTypes.has(type));
+    const room = limits.resourceTypesOnNodes - this.#resourceTypes.size;
+    if (newTypes.length <= room) return undefined;
+    return `schedulableResource: ${newTypes[room]} would pass the limit of ${limits.resourceTypesOnNodes} resource types on a cluster's nodes`;
+  }
+
+  #nodeCount(): number {
+    let count = 0;
+    for (const { nodes } of this.#partitions.values()) count += nodes.size;
+    return count;
+  }
+}

@@ -1,0 +1,77 @@
+import { inParallel } from '../../store/bulk.ts';
+import type { Channel } from '../../store/head.ts';
+import type { Carrier } from '../../store/outbox.ts';
+import { type BusEvent, bytesPerPutMax, eventsPerPutMax } from '../../store/ports.ts';
+import type { ClusterLink, StreamName } from '../cluster-link.ts';
+import { sendDeadLetter } from './dead-letters.ts';
+
+const putsAtOnce = 8;
+const putAttemptsMax = 4;
+const passingFailures = ['InternalFailure', 'ThrottlingException'];
+/** The source and the time, which count towards an event's size. */
+const eventOverheadBytes = 32;
+
+/** Added on sending, so that what a restored table still owes goes out under its new incarnation. */
+function stamped(link: ClusterLink, json: string): string {
+  return `{"incarnation":"${link.incarnation}",${json.slice(1)}`;
+}
+
+function replyCarrier(link: ClusterLink, name: StreamName): Carrier {
+  const group = name === 'state' ? 'allocation' : name;
+  return {
+    stride: 1,
+    async send([message = ''], { sequence, offset }) {
+      const queueUrl = link.replyQueueUrl;
+      if (queueUrl === undefined) throw new Error(`cluster ${link.rmID} is not deployed, so it has no reply queue`);
+      const deduplicationId = `${link.incarnation}-${group}-${sequence}-${offset}`;
+      await link.runtime.ports.sqs.send(queueUrl, { body: stamped(link, message), fifo: { group, deduplicationId } });
+    },
+  };
+}
+
+function inPuts(events: readonly BusEvent[]): BusEvent[][] {
+  const puts: BusEvent[][] = [];
+  let bytes = 0;
+  for (const event of events) {
+    const size = Buffer.byteLength(event.detail) + event.detailType.length + eventOverheadBytes;
+    const open = puts.at(-1);
+    if (open && open.length < eventsPerPutMax && bytes + size <= bytesPerPutMax) {
+      open.push(event);
+      bytes += size;
+    } else {
+      puts.push([event]);
+      bytes = size;
+    }
+  }
+  return puts;
+}
+
+/** The bus keeps no order, so there is none to lose by putting in parallel. */
+function eventCarrier(link: ClusterLink): Carrier {
+  const { bus, clock } = link.runtime.ports;
+  async function put(events: readonly BusEvent[], attempt = 1): Promise<void> {
+    const { failed } = await bus.put(events);
+    if (failed.length === 0) return;
+    const fatal = failed.find(({ code }) => attempt === putAttemptsMax || !passingFailures.includes(code));
+    if (fatal) throw new Error(`the bus refused a ${fatal.event.detailType}: ${fatal.code}`);
+    await clock.sleep(25 * 2 ** attempt);
+    const left = failed.map(({ event }) => event);
+    return put(left, attempt + 1);
+  }
+  return {
+    stride: putsAtOnce * eventsPerPutMax,
+    async send(lines) {
+      const events = lines.map((line) => {
+        const tab = line.indexOf('\t');
+        return { detailType: line.slice(0, tab), detail: stamped(link, line.slice(tab + 1)) };
+      });
+      await inParallel(inPuts(events), put);
+    },
+  };
+}
+
+export function carrierFor(link: ClusterLink, name: StreamName, channel: Channel): Carrier {
+  if (channel === 'replies') return replyCarrier(link, name);
+  if (channel === 'events') return eventCarrier(link);
+  return { stride: 1, send: ([line = '']) => sendDeadLetter(link.runtime, JSON.parse(line)) };
+}

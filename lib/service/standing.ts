@@ -1,0 +1,58 @@
+// What the heads alone say about a cluster, so that most questions need no replica.
+import type { Lane } from '../protocol/values.ts';
+import { channels, type Head } from '../store/head.ts';
+import { type Heads, lanes, streamNames } from './cluster-link.ts';
+import type { LedgerState } from './infra-ledger.ts';
+
+export interface Registration extends LedgerState {
+  /** When the registration that wiped the cluster was sent. Zero in the first epoch, which nothing precedes. */
+  readonly since: number;
+}
+
+export const noRegistration: Registration = { epoch: 0, generations: [], lastGeneration: 0, since: 0 };
+
+export function registrationIn(infraHead: Head): Registration {
+  const text = infraHead.text('registration');
+  return text === undefined ? noRegistration : JSON.parse(text);
+}
+
+/** The last entry of the lane that is wholly in the state. */
+export function ingestedFrom(lane: Lane, stateHead: Head): number {
+  return stateHead.number(`${lane}Ingested`) ?? 0;
+}
+
+export function lanesBehind(heads: Heads): Lane[] {
+  return lanes.filter((lane) => ingestedFrom(lane, heads.state) < heads[lane].sequence);
+}
+
+export function dueAt(heads: Heads): number {
+  return heads.state.number('dueAt') ?? Infinity;
+}
+
+export function needsCycle(heads: Heads, now: number): boolean {
+  return dueAt(heads) <= now || lanesBehind(heads).length > 0;
+}
+
+export function owesMessages(heads: Heads): boolean {
+  return streamNames.some((name) => channels.some((channel) => heads[name].owes(channel)));
+}
+
+/** Why a request does not belong to the current epoch, and the one it does belong to. */
+export function epochMismatch(
+  { epoch, since }: Registration,
+  request: { readonly epoch?: number; readonly sentAt: number },
+): { reason: string; epoch: number } | undefined {
+  // Zero is what a protobuf library writes for "not set".
+  if (!request.epoch) {
+    if (request.sentAt >= since) return undefined;
+    return {
+      reason: `epoch: the request was sent before the registration that began epoch ${epoch}`,
+      epoch: epoch - 1,
+    };
+  }
+  if (request.epoch === epoch) return undefined;
+  return {
+    reason: `epoch: the request is for epoch ${request.epoch}, and the cluster is in epoch ${epoch}`,
+    epoch: request.epoch,
+  };
+}

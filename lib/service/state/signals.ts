@@ -1,0 +1,90 @@
+// The events that report a level and not a happening. Each is rate-limited, and its final value is always sent.
+import { createHash } from 'node:crypto';
+import type { Engine } from '../../engine/engine.ts';
+import type { DetailType } from '../../protocol/bus.ts';
+import { stringifyExact } from '../../protocol/wire.ts';
+import type { EventWriter } from '../sending/event-writer.ts';
+import type { Tuning } from '../tuning.ts';
+import type { Progress } from './progress.ts';
+
+/** A cycle that never comes to rest still publishes, this many intervals late. */
+const intervalsLateMax = 4;
+
+interface Signal {
+  readonly name: keyof Progress['signals'];
+  readonly detailType: DetailType;
+  readonly interval: 'demandIntervalMs' | 'usageIntervalMs';
+  /** What is sent for a partition that is gone, and assumed of one never reported. */
+  readonly empty: object;
+  /** `significant` is the part of `content` whose change is worth an event. */
+  read(engine: Engine, partition: string, now: number): { content: object; significant: object };
+}
+
+const signals: readonly Signal[] = [
+  {
+    name: 'demand',
+    detailType: 'Demand Changed',
+    interval: 'demandIntervalMs',
+    empty: { shapes: [], idleNodes: [] },
+    read(engine, partition) {
+      const { shapes, idleNodes } = engine.demand(partition);
+      return { content: { shapes, idleNodes }, significant: { shapes, idleNodes } };
+    },
+  },
+  {
+    name: 'usage',
+    detailType: 'Queue Usage',
+    interval: 'usageIntervalMs',
+    empty: { queues: [] },
+    read(engine, partition, now) {
+      const queues = engine.queueUsage(partition, now);
+      // Resource-seconds grow for as long as anything runs, and an idle cluster is to stay silent.
+      return { content: { queues }, significant: { queues: queues.map(({ resourceSeconds: _, ...rest }) => rest) } };
+    },
+  },
+];
+
+function digestOf(value: object): string {
+  return createHash('sha256').update(stringifyExact(value)).digest().toString('base64url', 0, 12);
+}
+
+function dueAtOf({ name, interval }: Signal, progress: Progress, tuning: Tuning): number {
+  const { staleSince = Infinity, checkedAt } = progress.signals[name];
+  return Math.max(staleSince, checkedAt + tuning[interval]);
+}
+
+export function signalsDueAt(progress: Progress, tuning: Tuning): number {
+  return Math.min(...signals.map((signal) => dueAtOf(signal, progress, tuning)));
+}
+
+export function markSignalsStale(progress: Progress, now: number): void {
+  for (const { name } of signals) progress.signals[name].staleSince ??= now;
+}
+
+export interface SignalCheck {
+  readonly engine: Engine;
+  readonly progress: Progress;
+  readonly events: EventWriter;
+  readonly tuning: Tuning;
+  readonly now: number;
+  /** While there is scheduling to do, it comes first. */
+  readonly busy: boolean;
+}
+
+export function publishSignals({ engine, progress, events, tuning, now, busy }: SignalCheck): void {
+  for (const signal of signals) {
+    const graceMs = busy ? intervalsLateMax * tuning[signal.interval] : 0;
+    if (now < dueAtOf(signal, progress, tuning) + graceMs) continue;
+    const emptyDigest = digestOf(signal.empty);
+    const before = new Map(progress.signals[signal.name].published);
+    const published: [string, string][] = [];
+    for (const partition of new Set([...engine.cluster.partitions.keys(), ...before.keys()])) {
+      const level = engine.cluster.partitions.has(partition) ? signal.read(engine, partition, now) : undefined;
+      const digest = level ? digestOf(level.significant) : emptyDigest;
+      if (digest !== emptyDigest) published.push([partition, digest]);
+      if (digest === (before.get(partition) ?? emptyDigest)) continue;
+      events.addLists(signal.detailType, partition, level?.content ?? signal.empty);
+    }
+    progress.signals[signal.name] = { checkedAt: now, published };
+  }
+}

@@ -1,0 +1,28 @@
+import { isRmID } from '../protocol/read-request.ts';
+import type { ClusterLink } from './cluster-link.ts';
+
+/** A message on the wake queue. Losing one costs time and nothing else: the schedule finds the work. */
+export interface Wake {
+  readonly rmID: string;
+  /** The deadline for which a delayed wake was sent. */
+  readonly at?: number;
+  /** Sent in case an attempt failed. It gives rise to no further retry, so retries cannot pile up. */
+  readonly retry?: boolean;
+}
+
+const delaySecondsMax = 900;
+
+export async function sendWake(link: ClusterLink, wake: Omit<Wake, 'rmID'> = {}): Promise<void> {
+  const { ports, settings } = link.runtime;
+  const delaySeconds = Math.ceil(((wake.at ?? 0) - link.now()) / 1000);
+  await ports.sqs.send(settings.wakeQueueUrl, {
+    body: JSON.stringify({ rmID: link.rmID, ...wake }),
+    delaySeconds: Math.min(delaySecondsMax, Math.max(0, delaySeconds)),
+  });
+}
+
+export function readWake(body: string): Wake {
+  const wake: Wake = JSON.parse(body);
+  if (!isRmID(wake.rmID)) throw new Error(`a message on the wake queue names no cluster: ${body.slice(0, 100)}`);
+  return wake;
+}

@@ -1,0 +1,67 @@
+// Table operations of any size, over calls that may each do only part of their work.
+import { checkFormat } from './format.ts';
+import { type Item, type Key, keysPerDeleteMax, keysPerGetMax, type Ports, type Range } from './ports.ts';
+
+const callsAtOnce = 16;
+const fruitlessCallsMax = 8;
+
+export function inGroupsOf<T>(size: number, values: readonly T[]): T[][] {
+  return Array.from({ length: Math.ceil(values.length / size) }, (_, n) => values.slice(n * size, (n + 1) * size));
+}
+
+/** Waits for all before it throws: Lambda would freeze a call left running, and resume it in a later invocation. */
+export async function allFinished<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  return (await Promise.allSettled(work)).map((result) => {
+    if (result.status === 'rejected') throw result.reason;
+    return result.value;
+  });
+}
+
+export async function inParallel<T, R>(values: readonly T[], act: (value: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (const group of inGroupsOf(callsAtOnce, values)) results.push(...(await allFinished(group.map(act))));
+  return results;
+}
+
+async function untilProcessed(ports: Ports, keys: Key[], call: (keys: Key[]) => Promise<Key[]>): Promise<void> {
+  let left = keys;
+  for (let fruitless = 0; ; ) {
+    const unprocessed = await call(left);
+    if (unprocessed.length === 0) return;
+    if (unprocessed.length === left.length && ++fruitless === fruitlessCallsMax) {
+      throw new Error(`DynamoDB keeps leaving ${left.length} keys unprocessed`);
+    }
+    left = unprocessed;
+    await ports.clock.sleep(10 * 2 ** fruitless);
+  }
+}
+
+/** In the order of `keys`, with undefined for a missing item. */
+export async function getAll(ports: Ports, keys: readonly Key[]): Promise<(Item | undefined)[]> {
+  const found = new Map<string, Item>();
+  await inParallel(inGroupsOf(keysPerGetMax, keys), (group) =>
+    untilProcessed(ports, group, async (left) => {
+      const { items, unprocessed } = await ports.table.get(left);
+      for (const item of items) found.set(`${item.pk} ${item.sk}`, checkFormat(item));
+      return unprocessed;
+    }),
+  );
+  return keys.map(({ pk, sk }) => found.get(`${pk} ${sk}`));
+}
+
+export async function queryAll(ports: Ports, range: Range): Promise<Item[]> {
+  const items: Item[] = [];
+  let after: string | undefined;
+  do {
+    const page = await ports.table.query(range, after);
+    for (const item of page.items) items.push(range.keysOnly ? item : checkFormat(item));
+    after = page.next;
+  } while (after !== undefined);
+  return items;
+}
+
+export async function deleteAll(ports: Ports, keys: readonly Key[]): Promise<void> {
+  await inParallel(inGroupsOf(keysPerDeleteMax, keys), (group) =>
+    untilProcessed(ports, group, async (left) => (await ports.table.delete(left)).unprocessed),
+  );
+}

@@ -1,0 +1,76 @@
+import { crc32 } from 'node:zlib';
+import { getAll, inParallel } from './bulk.ts';
+import { formatVersion, GapError, padded } from './format.ts';
+import type { Attributes, Item, Key, Ports } from './ports.ts';
+
+/** One partition key takes 1 MB a second, and a rising sort key never splits it. Part of the format. */
+export const shardCount = 16;
+
+/** Names the immutable bytes of one entry or snapshot. */
+export interface BlobName {
+  readonly stream: string;
+  readonly kind: 'entry' | 'snapshot';
+  readonly sequence: number;
+  readonly id: string;
+}
+
+export interface BlobSize {
+  readonly chunks: number;
+  readonly checksum: number;
+}
+
+export function shardKey(stream: string, index: number): string {
+  return `${stream}/${index % shardCount}`;
+}
+
+/** Sorts before every chunk of that sequence, and after every chunk of the one before. */
+export function sequencePrefix(kind: BlobName['kind'], sequence: number): string {
+  return `${kind}/${padded(sequence)}`;
+}
+
+export function chunkKey({ stream, kind, sequence, id }: BlobName, chunk: number): Key {
+  return { pk: shardKey(stream, sequence + chunk), sk: `${sequencePrefix(kind, sequence)}/${id}/${chunk}` };
+}
+
+/** The first chunk also gets the blob's size and `attributes`. */
+export async function writeBlob(
+  ports: Ports,
+  name: BlobName,
+  bytes: Buffer,
+  chunkBytes: number,
+  attributes: Attributes = {},
+): Promise<BlobSize> {
+  const size = { chunks: Math.max(1, Math.ceil(bytes.length / chunkBytes)), checksum: crc32(bytes) };
+  await inParallel([...Array(size.chunks).keys()], (chunk) =>
+    ports.table.put({
+      ...chunkKey(name, chunk),
+      ...(chunk === 0 && { ...size, ...attributes }),
+      format: formatVersion,
+      data: bytes.subarray(chunk * chunkBytes, (chunk + 1) * chunkBytes),
+    }),
+  );
+  return size;
+}
+
+/** Fetches whichever chunks are not `atHand`, which goes by sort key. */
+export async function readBlob(
+  ports: Ports,
+  name: BlobName,
+  size: BlobSize,
+  atHand = new Map<string, Item>(),
+): Promise<Buffer> {
+  const keys = Array.from({ length: size.chunks }, (_, chunk) => chunkKey(name, chunk));
+  const missing = keys.filter(({ sk }) => !atHand.has(sk));
+  if (missing.length > 0) for (const item of await getAll(ports, missing)) if (item) atHand.set(item.sk, item);
+  const bytes = Buffer.concat(
+    keys.map(({ pk, sk }) => {
+      const data = atHand.get(sk)?.data;
+      if (data instanceof Uint8Array) return data;
+      throw new GapError(`${pk} ${sk} is missing`);
+    }),
+  );
+  if (crc32(bytes) !== size.checksum) {
+    throw new GapError(`${name.kind} ${name.sequence} of ${name.stream} fails its checksum`);
+  }
+  return bytes;
+}

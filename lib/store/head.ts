@@ -1,0 +1,99 @@
+import { numberOf, padded, textOf } from './format.ts';
+import type { Attributes, Item } from './ports.ts';
+
+/** Each has a cursor of its own, so that one that fails delays no other. */
+export const channels = ['replies', 'events', 'letters'] as const;
+export type Channel = (typeof channels)[number];
+
+/** The message at `offset` among a channel's messages in the entry `sequence`. */
+export interface Cursor {
+  readonly sequence: number;
+  readonly offset: number;
+}
+
+export interface SnapshotPointer {
+  readonly id: string;
+  /** These three are as the head had them when the snapshot was taken. */
+  readonly sequence: number;
+  readonly writeId: string;
+  readonly weight: number;
+  readonly bytes: number;
+  readonly chunks: number;
+  readonly checksum: number;
+  /** Of the snapshot that this one superseded, or zero. */
+  readonly previousSequence: number;
+}
+
+export function cursorText({ sequence, offset }: Cursor): string {
+  return `${padded(sequence)}.${padded(offset)}`;
+}
+
+export function later(a: Cursor, b: Cursor): Cursor {
+  return (a.sequence - b.sequence || a.offset - b.offset) > 0 ? a : b;
+}
+
+/** A stream's only commit point, as read at one moment. A stream never written has an empty one. */
+export class Head {
+  readonly #item: Item | undefined;
+
+  constructor(item: Item | undefined) {
+    this.#item = item;
+  }
+
+  text(name: string): string | undefined {
+    return textOf(this.#item, name);
+  }
+
+  number(name: string): number | undefined {
+    return numberOf(this.#item, name);
+  }
+
+  get sequence(): number {
+    return this.number('sequence') ?? 0;
+  }
+
+  get writeId(): string | undefined {
+    return this.text('writeId');
+  }
+
+  /** The total of all entries ever written: roughly, what it would cost to read them. */
+  get weight(): number {
+    return this.number('weight') ?? 0;
+  }
+
+  get writtenAt(): number {
+    return this.number('writtenAt') ?? 0;
+  }
+
+  get snapshot(): SnapshotPointer | undefined {
+    const text = this.text('snapshot');
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  /** What a cold reader has to fetch. */
+  get loadWeight(): number {
+    const snapshot = this.snapshot;
+    return this.weight + (snapshot ? snapshot.bytes - snapshot.weight : 0);
+  }
+
+  /** Everything before this has been sent. */
+  cursor(channel: Channel): Cursor {
+    const [sequence = 1, offset = 0] = this.text(`${channel}Next`)?.split('.').map(Number) ?? [];
+    return later({ sequence, offset }, { sequence: this.number(`${channel}From`) ?? 1, offset: 0 });
+  }
+
+  /** The last entry that has messages for the channel. */
+  lastOwing(channel: Channel): number {
+    return this.number(`${channel}Last`) ?? 0;
+  }
+
+  owes(channel: Channel): boolean {
+    return this.cursor(channel).sequence <= this.lastOwing(channel);
+  }
+
+  /** What the next commit sets if its entry has messages for the channel. `From` spares the sender the entries between. */
+  owing(channel: Channel): Attributes {
+    const sequence = this.sequence + 1;
+    return { [`${channel}Last`]: sequence, ...(!this.owes(channel) && { [`${channel}From`]: sequence }) };
+  }
+}

@@ -1,0 +1,82 @@
+import { ConflictError } from './format.ts';
+import type { Head } from './head.ts';
+import type { Attributes, Condition } from './ports.ts';
+import type { Stream, Terms } from './stream.ts';
+
+export function leaseEnd(head: Head): number {
+  return head.number('leaseUntil') ?? 0;
+}
+
+/** Whether the stream's last writer was a lease holder, as opposed to someone who stood in for one. */
+export function isAttended(head: Head): boolean {
+  return head.number('attended') !== undefined;
+}
+
+function leaseUnchanged(head: Head): Condition[] {
+  return [
+    { name: 'leaseOwner', equals: head.text('leaseOwner') },
+    { name: 'leaseUntil', equals: head.number('leaseUntil') },
+  ];
+}
+
+/** For a commit without the lease, made when `head` showed none live. It gives way to anyone who has taken it since. */
+export function standInTerms(head: Head): Terms {
+  return { set: { attended: undefined }, when: leaseUnchanged(head) };
+}
+
+/** Keeps cycles from wasting each other's work. Safety does not depend on it: that is the head's write id. */
+export class Lease {
+  /** How many holders in a row vanished without getting anything done. */
+  readonly failedAttempts: number;
+  readonly #stream: Stream;
+  readonly #owner: string;
+  readonly #lengthMs: number;
+  #until = 0;
+
+  constructor(stream: Stream, head: Head, lengthMs: number) {
+    this.failedAttempts = head.number('attempts') ?? 0;
+    this.#stream = stream;
+    this.#owner = stream.ports.newId();
+    // If one step outlasts the lease, holders would oust each other for ever.
+    this.#lengthMs = lengthMs * 2 ** Math.min(3, Math.max(0, this.failedAttempts - 1));
+  }
+
+  /** Gives the head as of the taking, or undefined if the lease is no longer as `seen`. */
+  async take(seen: Head): Promise<Head | undefined> {
+    const set = { ...this.#extend(), leaseOwner: this.#owner, attempts: this.failedAttempts + 1, attended: 1 };
+    const head = (await this.#stream.updateHead(set, leaseUnchanged(seen))) ?? (await this.#stream.readHead());
+    return this.isHeldIn(head) ? head : undefined;
+  }
+
+  isHeldIn(head: Head): boolean {
+    return head.text('leaseOwner') === this.#owner;
+  }
+
+  /** For a commit, which renews the lease on its way. */
+  terms(): Terms {
+    return { set: this.#extend(), when: [this.#held()] };
+  }
+
+  async keepAlive(): Promise<void> {
+    if (this.#until - this.#stream.ports.clock.now() > this.#lengthMs / 2) return;
+    if (!(await this.#stream.updateHead(this.#extend(), [this.#held()]))) {
+      throw new ConflictError(`another cycle took the lease on ${this.#stream.name}`);
+    }
+  }
+
+  /** Sets `attributes` too, provided that the stream still ends as in `head`. */
+  async release(head?: Head, attributes: Attributes = {}): Promise<boolean> {
+    const set = { ...attributes, leaseOwner: undefined, leaseUntil: undefined, attempts: undefined };
+    const when = [this.#held(), ...(head ? [{ name: 'writeId', equals: head.writeId }] : [])];
+    return (await this.#stream.updateHead(set, when)) !== undefined;
+  }
+
+  #held(): Condition {
+    return { name: 'leaseOwner', equals: this.#owner };
+  }
+
+  #extend(): Attributes {
+    this.#until = this.#stream.ports.clock.now() + this.#lengthMs;
+    return { leaseUntil: this.#until };
+  }
+}

@@ -1,0 +1,92 @@
+import { unpackEntry } from './entry.ts';
+import { GapError } from './format.ts';
+import { type Channel, type Cursor, cursorText, type Head, later } from './head.ts';
+import type { Stream } from './stream.ts';
+
+const entriesPerRead = 16;
+const sendsPerCursorWrite = 32;
+
+export interface Carrier {
+  /** The most messages that one `send` is given. */
+  readonly stride: number;
+  /** Delivers all of the messages, or throws. `at` is the place of the first, which is the same on every repeat. */
+  send(messages: readonly string[], at: Cursor): Promise<void>;
+}
+
+export async function advanceCursor(stream: Stream, channel: Channel, cursor: Cursor): Promise<void> {
+  const name = `${channel}Next`;
+  await stream.updateHead({ [name]: cursorText(cursor) }, [{ name, below: cursorText(cursor) }]);
+}
+
+/** Sends one channel of a stream's outbox in order, and records how far it got. Several may run at once. */
+export class OutboxSender {
+  readonly #stream: Stream;
+  readonly #channel: Channel;
+  readonly #carrier: Carrier;
+  #cursor: Cursor = { sequence: 1, offset: 0 };
+  #unsaved = 0;
+
+  constructor(stream: Stream, channel: Channel, carrier: Carrier) {
+    this.#stream = stream;
+    this.#channel = channel;
+    this.#carrier = carrier;
+  }
+
+  owes(head: Head): boolean {
+    return later(this.#cursor, head.cursor(this.#channel)).sequence <= head.lastOwing(this.#channel);
+  }
+
+  /** Sends what the `latest` head owes, however often that moves on, until the clock passes `stopAt`. */
+  async flush(latest: () => Head, stopAt: number): Promise<void> {
+    try {
+      while (this.owes(latest()) && this.#stream.ports.clock.now() < stopAt) {
+        this.#cursor = later(this.#cursor, latest().cursor(this.#channel));
+        for (const messages of await this.#read(latest())) {
+          if (!(await this.#sendEntry(messages, stopAt))) return;
+        }
+      }
+    } finally {
+      await this.#save();
+    }
+  }
+
+  /** The channel's messages in some entries from the cursor on. */
+  async #read(head: Head): Promise<(readonly string[])[]> {
+    const { sequence } = this.#cursor;
+    const fresh = this.#stream.freshOutboxes.get(sequence);
+    if (fresh) return [fresh[this.#channel]];
+    try {
+      const count = Math.min(entriesPerRead, head.lastOwing(this.#channel) - sequence + 1);
+      const entries = await this.#stream.read(head, sequence, count);
+      return entries.map((entry) => unpackEntry(entry).outbox[this.#channel]);
+    } catch (error) {
+      if (!(error instanceof GapError)) throw error;
+      // Entries go only once the cursor has passed them, so another sender must have been quicker.
+      this.#cursor = later(this.#cursor, (await this.#stream.readHead()).cursor(this.#channel));
+      if (this.#cursor.sequence === sequence) throw error;
+      return [];
+    }
+  }
+
+  async #sendEntry(messages: readonly string[], stopAt: number): Promise<boolean> {
+    const { sequence } = this.#cursor;
+    while (this.#cursor.offset < messages.length) {
+      if (this.#stream.ports.clock.now() >= stopAt) return false;
+      if (this.#unsaved >= sendsPerCursorWrite) await this.#save();
+      const { offset } = this.#cursor;
+      const batch = messages.slice(offset, offset + this.#carrier.stride);
+      await this.#carrier.send(batch, this.#cursor);
+      this.#cursor = { sequence, offset: offset + batch.length };
+      this.#unsaved++;
+    }
+    this.#cursor = { sequence: sequence + 1, offset: 0 };
+    this.#unsaved++;
+    return true;
+  }
+
+  async #save(): Promise<void> {
+    if (this.#unsaved === 0) return;
+    await advanceCursor(this.#stream, this.#channel, this.#cursor);
+    this.#unsaved = 0;
+  }
+}

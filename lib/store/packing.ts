@@ -1,0 +1,48 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+
+/** Blocks keep every string far below V8's longest, however much is packed. */
+const blockCharacters = 4_000_000;
+const lengthBytes = 4;
+
+/** Packs lines, which hold no newline, into Brotli blocks that are each preceded by their length. */
+export class Packer {
+  readonly #packed: Buffer[] = [];
+  #lines: string[] = [];
+  #characters = 0;
+
+  add(line: string): void {
+    this.#lines.push(line);
+    this.#characters += line.length;
+    if (this.#characters >= blockCharacters) this.#closeBlock();
+  }
+
+  finish(): Buffer {
+    if (this.#lines.length > 0) this.#closeBlock();
+    return Buffer.concat(this.#packed);
+  }
+
+  #closeBlock(): void {
+    const block = brotliCompressSync(this.#lines.join('\n'), { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+    const length = Buffer.alloc(lengthBytes);
+    length.writeUInt32BE(block.length);
+    this.#packed.push(length, block);
+    this.#lines = [];
+    this.#characters = 0;
+  }
+}
+
+export function pack(lines: Iterable<string>): Buffer {
+  const packer = new Packer();
+  for (const line of lines) packer.add(line);
+  return packer.finish();
+}
+
+export function* unpack(packed: Buffer): Generator<string> {
+  for (let start = 0; start < packed.length; ) {
+    const end = start + lengthBytes + packed.readUInt32BE(start);
+    yield* brotliDecompressSync(packed.subarray(start + lengthBytes, end))
+      .toString()
+      .split('\n');
+    start = end;
+  }
+}

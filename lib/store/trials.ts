@@ -1,0 +1,26 @@
+import type { Head } from './head.ts';
+import type { Stream } from './stream.ts';
+
+export const trialsMax = 3;
+
+/** Finds work that kills the process, by running out of memory or time, which no `catch` can see. */
+export class Trials {
+  #last: string | undefined;
+
+  /**
+   * Runs `act` after recording the attempt on the head, or gives undefined if too many attempts never came back.
+   * `act` does no I/O and the record is cleared straight after it, so that an outage is not held against the work.
+   */
+  async run<T>(stream: Stream, head: Head, name: string, act: () => T): Promise<{ result: T } | undefined> {
+    // If this very process made the last attempt, the work did not kill it, whatever the head says.
+    const earlier = head.text('trial') === name && this.#last !== name ? (head.number('trials') ?? 0) : 0;
+    if (earlier >= trialsMax) return undefined;
+    this.#last = name;
+    await stream.updateHead({ trial: name, trials: earlier + 1 }, []);
+    try {
+      return { result: act() };
+    } finally {
+      await stream.updateHead({ trial: undefined, trials: undefined }, [{ name: 'trial', equals: name }]);
+    }
+  }
+}
