@@ -1,0 +1,78 @@
+import type { JSX } from 'preact';
+import type { DemandShape } from '../../../protocol/events.ts';
+import { formatNumber, plural } from '../../../report/format.ts';
+import { Ago, Amounts, Badge, Card, Empty, Loaded } from '../parts/basics.tsx';
+import { Table } from '../parts/table.tsx';
+import { readDemand } from '../state/rest.ts';
+import { linkTo } from '../state/route.ts';
+import type { Scope } from '../state/scope.ts';
+import { pace, usePoll } from '../state/use-poll.ts';
+
+function constraints({ selector, tolerations, gang }: DemandShape): JSX.Element {
+  if (!selector && !tolerations && !gang) return <span class="quiet">any node</span>;
+  return (
+    <span class="badges">
+      {gang && (
+        <Badge tone="busy">{`gang of ${formatNumber(gang.size)}${gang.same ? `, same ${gang.same}` : ''}`}</Badge>
+      )}
+      {selector && <code>{selector}</code>}
+      {tolerations && <Badge>tolerates {tolerations}</Badge>}
+    </span>
+  );
+}
+
+export function DemandView({ route, place }: Scope): JSX.Element {
+  const demand = usePoll('demand', pace.quickMs, (signal) => readDemand(place, signal));
+  return (
+    <div class="content">
+      <Loaded from={demand}>
+        {({ shapes, idleNodes }) => (
+          <>
+            <Card
+              title="What more nodes would help"
+              note={plural(
+                shapes.reduce((sum, shape) => sum + shape.count, 0),
+                'ask',
+              )}
+            >
+              {shapes.length === 0 ? (
+                <Empty title="No demand">
+                  Nothing waits, or what waits is held by a quota, which more nodes would not lift.
+                </Empty>
+              ) : (
+                <Table
+                  rows={shapes.toSorted((a, b) => b.count - a.count)}
+                  keyOf={(shape) => JSON.stringify([shape.resource, shape.selector, shape.tolerations, shape.gang])}
+                  columns={[
+                    { title: 'Each needs', cell: (shape) => <Amounts of={shape.resource} /> },
+                    { title: 'Constraints', cell: constraints },
+                    { title: 'Asks', look: 'number', cell: (shape) => formatNumber(shape.count) },
+                    { title: 'Fit today, singly', look: 'number', cell: (shape) => formatNumber(shape.placeable) },
+                  ]}
+                />
+              )}
+            </Card>
+            <Card title="Idle nodes" note={plural(idleNodes.length, 'node')}>
+              {idleNodes.length === 0 ? (
+                <Empty title="No idle node">A node is idle when it is empty and of no use to any ask above.</Empty>
+              ) : (
+                <Table
+                  rows={idleNodes.toSorted((a, b) => a.idleSince - b.idleSince)}
+                  step={25}
+                  keyOf={(node) => node.nodeID}
+                  columns={[
+                    {
+                      title: 'Node',
+                      cell: ({ nodeID }) => <a href={linkTo(route, 'nodes', { open: nodeID })}>{nodeID}</a>,
+                    },
+                    { title: 'Idle since', look: 'number', cell: (node) => <Ago timeMs={node.idleSince} /> },
+                  ]}
+                />
+              )}
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

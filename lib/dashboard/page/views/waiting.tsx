@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import type { WaitReason } from '../../../protocol/events.ts';
+import { formatNumber, plural } from '../../../report/format.ts';
+import { Badge, Loaded } from '../parts/basics.tsx';
+import { type Place, readWaits } from '../state/rest.ts';
+import { pace, usePoll } from '../state/use-poll.ts';
+
+const titles: Record<WaitReason, string> = {
+  'gang-incomplete': 'Gang incomplete',
+  'awaiting-victims': 'Preempting others',
+  'awaiting-placeholder': 'Awaiting a placeholder',
+  'max-applications': 'Too many applications',
+  'user-limit': 'User limit',
+  'group-limit': 'Group limit',
+  'queue-max': 'Queue at its max',
+  'no-node-matches': 'No node matches',
+  'cluster-full': 'Cluster full',
+  'no-node-fits': 'No node has room',
+  reserved: 'Nodes are reserved',
+  'backing-off': 'Backing off',
+  'next-cycle': 'Next cycle',
+};
+
+const reasonsShown = 20;
+
+interface Subject {
+  readonly place: Place;
+  readonly applicationID: string;
+}
+
+/** The reason that holds up most of an application's asks, for a list. */
+export function FirstReason({ place, applicationID, withMessage }: Subject & { withMessage?: boolean }): JSX.Element {
+  const { data, error } = usePoll(applicationID, pace.slowMs, (signal) => readWaits(place, applicationID, signal));
+  const first = data?.[0];
+  if (!first) return <span class="quiet">{error ? 'unknown' : ''}</span>;
+  return (
+    <>
+      <Badge tone="waiting">{titles[first.reason]}</Badge>
+      {withMessage && <p>{first.message}</p>}
+    </>
+  );
+}
+
+export function AllReasons({ place, applicationID }: Subject): JSX.Element {
+  const waits = usePoll(applicationID, pace.quickMs, (signal) => readWaits(place, applicationID, signal));
+  return (
+    <Loaded from={waits}>
+      {(all) => (
+        <ul class="reasons">
+          {all.slice(0, reasonsShown).map(({ reason, message, allocationKeys, count }) => (
+            <li key={allocationKeys[0]}>
+              <b>{plural(count, 'ask')}</b>
+              <Badge tone="waiting">{titles[reason]}</Badge>
+              <p>{message}</p>
+              <small>
+                {allocationKeys.join(', ')}
+                {count > allocationKeys.length && ` and ${formatNumber(count - allocationKeys.length)} more`}
+              </small>
+            </li>
+          ))}
+          {all.length > reasonsShown && <li class="quiet">and {plural(all.length - reasonsShown, 'other reason')}</li>}
+        </ul>
+      )}
+    </Loaded>
+  );
+}
