@@ -6,6 +6,8 @@ import { inCheckout, isProgram } from './checkout.mjs';
 const tools = {
   node24: { program: 'node', packages: ['nodejs=24'] },
   moto: { program: 'moto_server', packages: ['moto', 'flask', 'flask-cors', 'jsonpath-ng'] },
+  awscli: { program: 'aws', packages: ['awscli'] },
+  boto3: { program: 'python', packages: ['boto3', 'python=3.12'] },
   'cfn-lint': { program: 'python', packages: ['cfn-lint', 'python=3.12'] },
 };
 

@@ -21,6 +21,14 @@ const asCommonJs = {
   banner: { js: "'use strict';const moduleUrl=require('node:url').pathToFileURL(__filename).href;" },
 };
 
+const agentOnly = {
+  name: 'agent-only',
+  setup: (builder) =>
+    builder.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      path === './commands/agent.ts' ? undefined : { external: true },
+    ),
+};
+
 async function bundle(outdir, options) {
   const { metafile } = await build({
     absWorkingDir: root,
@@ -49,13 +57,24 @@ const targets = {
   cli: (outdir) =>
     bundle(outdir, {
       ...asModule,
-      entryPoints: ['lib/cli/main.ts'],
+      entryPoints: { main: 'lib/cli/main.ts', 'function-worker': 'lib/local/function-worker.ts' },
       splitting: true,
       chunkNames: 'chunks/[name]-[hash]',
       minifyWhitespace: true,
       lineLimit: 200,
-      // dynalite has a native part. esbuild is only loaded when the dashboard is served from source.
-      external: ['dynalite', 'esbuild'],
+      // The first two have a native part, and few commands need re2js. Only the dashboard's source loads esbuild.
+      external: ['dynalite', 'level', 're2js', 'esbuild'],
+    }),
+
+  // What a fleet's hosts download: the command line as one file, with no command but `agent`.
+  agent: (outdir) =>
+    bundle(outdir, {
+      ...asModule,
+      entryPoints: { fairlead: 'lib/cli/main.ts' },
+      outExtension: { '.js': '.mjs' },
+      minifyWhitespace: true,
+      lineLimit: 200,
+      plugins: [agentOnly],
     }),
 
   async dashboard(outdir) {

@@ -1,0 +1,8 @@
+// The entry point `fairlead/cdk`.
+export { Fleet, type FleetProps } from './jobs/fleet.ts';
+export { Jobs, type JobsProps } from './jobs/jobs.ts';
+export { Cluster, type ClusterOptions, type ClusterProps } from './scheduler/cluster.ts';
+export { EventType } from './scheduler/event-type.ts';
+export { QueueConfig } from './scheduler/queue-config.ts';
+export { Scheduler, type SchedulerProps } from './scheduler/scheduler.ts';
+export type { RoleOptions } from './support/role-id.ts';

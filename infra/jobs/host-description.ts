@@ -1,0 +1,70 @@
+import { Token } from 'aws-cdk-lib';
+import * as ec2 from 'aws-cdk-lib/aws-ec2';
+import type { Construct } from 'constructs';
+import type { Machine } from '../../lib/jobs/fleet/model.ts';
+import { joinSchema } from '../../lib/jobs/requests.ts';
+import { taintsAttribute } from '../../lib/protocol/constraints.ts';
+import { quote } from '../../lib/protocol/describe.ts';
+import { parseQuantity, QuantityError } from '../../lib/protocol/quantity.ts';
+import { isSelectorWord } from '../../lib/protocol/selector.ts';
+import type { StringMap } from '../../lib/protocol/values.ts';
+import { PropsError } from '../support/checks.ts';
+
+/** One host of a fleet. Its agent is told exactly what the scaler assumes, so what is bought for an ask fits it. */
+export interface HostDescription extends Machine {
+  /** The resources as they were written. */
+  readonly quantities: StringMap;
+}
+
+interface HostProps {
+  readonly instanceType: ec2.InstanceType;
+  readonly resources: Readonly<Record<string, string | number>>;
+  readonly labels?: StringMap;
+}
+
+/** Refuses at synth whatever would keep the agent from joining. */
+export function describeHost(scope: Construct, props: HostProps): HostDescription {
+  const { instanceType } = props;
+  if (Token.isUnresolved(instanceType.toString())) {
+    throw new PropsError(
+      scope,
+      'instanceType is only known at deployment, but resources must describe it; write it out',
+    );
+  }
+  const written = Object.entries(props.resources).map(([type, amount]) => [type, String(amount)] as const);
+  const resources = Object.fromEntries(written.map(([type, text]) => [type, readQuantity(scope, type, text)]));
+  for (const type of ['vcore', 'memory']) {
+    if (!resources[type])
+      throw new PropsError(scope, `resources has no ${type}; write, say, { vcore: 8, memory: '30Gi' }`);
+  }
+
+  const labels = {
+    'si/instance-type': instanceType.toString(),
+    'si/arch': instanceType.architecture === ec2.InstanceArchitecture.ARM_64 ? 'arm64' : 'x64',
+    'si/os': 'linux',
+    ...props.labels,
+  };
+  for (const text of Object.entries(labels).flat()) {
+    if (text === taintsAttribute) throw new PropsError(scope, `labels has ${text}, but jobs tolerate no taints`);
+    if (!isSelectorWord(text)) {
+      throw new PropsError(
+        scope,
+        `labels has ${quote(text)}, which no selector can name; use letters, digits and _./:@+-`,
+      );
+    }
+  }
+
+  const [issue] =
+    joinSchema.pick({ resources: true, labels: true }).safeParse({ resources, labels }).error?.issues ?? [];
+  if (issue) throw new PropsError(scope, `${issue.path.join('.')}: ${issue.message}`);
+  return { resources, labels, quantities: Object.fromEntries(written) };
+}
+
+function readQuantity(scope: Construct, type: string, text: string): number {
+  try {
+    return Number(parseQuantity(type, text));
+  } catch (error) {
+    if (error instanceof QuantityError) throw new PropsError(scope, `resources.${type}: ${error.message}`);
+    throw error;
+  }
+}

@@ -1,0 +1,143 @@
+import { CustomResource, Duration, Lazy, Stack, Validations } from 'aws-cdk-lib';
+import type * as autoscaling from 'aws-cdk-lib/aws-autoscaling';
+import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
+import * as events from 'aws-cdk-lib/aws-events';
+import * as targets from 'aws-cdk-lib/aws-events-targets';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import * as sqs from 'aws-cdk-lib/aws-sqs';
+import type { Provider } from 'aws-cdk-lib/custom-resources';
+import { Construct } from 'constructs';
+import type { FleetSettings } from '../../lib/jobs/fleet/model.ts';
+import { limits } from '../../lib/protocol/limits.ts';
+import { createAlarm } from '../support/alarms.ts';
+import { PropsError } from '../support/checks.ts';
+import { BundledFunction } from '../support/function.ts';
+import { createProvider } from '../support/provider.ts';
+import { secured, visibilityFor } from '../support/queues.ts';
+import { grantTableCalls } from '../support/table.ts';
+import { everyMinute } from '../support/triggers.ts';
+import type { Jobs } from './jobs.ts';
+
+const timeout = Duration.minutes(1);
+
+/** Stands in for a group's name, which is only known at deployment, when settings are measured. */
+const longGroupName = 'x'.repeat(160);
+
+/** The function that sizes a controller's fleets. They share one, or each would buy for the same demand. */
+export class Scaler extends Construct {
+  static of(jobs: Jobs): Scaler {
+    const existing = jobs.node.tryFindChild('Scaler');
+    return existing instanceof Scaler ? existing : new Scaler(jobs, 'Scaler');
+  }
+
+  readonly alarm: cloudwatch.Alarm;
+  private readonly fleets: FleetSettings[] = [];
+  private readonly role: iam.Role;
+  private readonly provider: Provider;
+
+  private constructor(jobs: Jobs, id: string) {
+    super(jobs, id);
+    const { scheduler, environment } = jobs.internals;
+    const { logRetention, alarmTopic } = scheduler.internals;
+    const handler = new BundledFunction(this, 'Handler', {
+      bundle: 'fleet',
+      description: 'Fairlead jobs: sizes the fleets',
+      memorySize: 512,
+      timeout,
+      logRetention,
+      environment: {
+        ...environment,
+        FAIRLEAD_FLEETS: Lazy.string({ produce: () => Stack.of(this).toJsonString(this.fleets) }),
+      },
+    });
+    this.role = handler.role;
+    this.provider = createProvider(this, handler, logRetention);
+
+    this.triggerOneAtATime(jobs, handler.function);
+
+    grantTableCalls(jobs.table, this.role, ['GetItem', 'Query', 'UpdateItem'], { partitionKey: 'hosts' });
+    jobs.cluster.grantSendRequests(this.role);
+    scheduler.grantRead(this.role);
+    this.role.addToPrincipalPolicy(
+      new iam.PolicyStatement({
+        actions: ['autoscaling:DescribeAutoScalingGroups', 'ec2:DescribeInstances'],
+        resources: ['*'],
+      }),
+    );
+    Validations.of(this.role).acknowledge({
+      id: 'AwsSolutions-IAM5[Resource::*]',
+      reason: 'These two Describe calls cannot be limited to a resource.',
+    });
+
+    this.alarm = createAlarm(this, 'Failing', {
+      alarmDescription: "The fleets are not being sized. Read the job controller's Scaler function's log.",
+      metric: handler.function.metricErrors(),
+      threshold: 1,
+      evaluationPeriods: 2,
+      topic: alarmTopic,
+    });
+  }
+
+  /** Takes charge of a group. What belongs to that group alone is created in `scope`, and goes with it. */
+  manage(scope: Construct, group: autoscaling.AutoScalingGroup, settings: Omit<FleetSettings, 'groupName'>): void {
+    this.fleets.push({ ...settings, groupName: group.autoScalingGroupName });
+    const bytes = Buffer.byteLength(
+      JSON.stringify(this.fleets.map((fleet) => ({ ...fleet, groupName: longGroupName }))),
+    );
+    if (bytes > limits.fleetSettingsBytes) {
+      throw new PropsError(
+        scope,
+        `with this one the fleets' settings take ${bytes} bytes, but the limit is ${limits.fleetSettingsBytes}; ` +
+          'use fewer fleets or shorter labels',
+      );
+    }
+
+    const policy = new iam.Policy(scope, 'ScalerPolicy', {
+      roles: [this.role],
+      statements: [
+        new iam.PolicyStatement({
+          actions: [
+            'autoscaling:SetDesiredCapacity',
+            'autoscaling:TerminateInstanceInAutoScalingGroup',
+            'autoscaling:DeleteAutoScalingGroup',
+          ],
+          resources: [group.autoScalingGroupArn],
+        }),
+      ],
+    });
+    Validations.of(policy).acknowledge({
+      id: 'AwsSolutions-IAM5',
+      reason: "The wildcard stands for the id in one named group's ARN.",
+    });
+    const teardown = new CustomResource(scope, 'Teardown', {
+      resourceType: 'Custom::FairleadFleetTeardown',
+      serviceToken: this.provider.serviceToken,
+      serviceTimeout: Duration.minutes(10),
+      properties: { groupName: group.autoScalingGroupName },
+    });
+    teardown.node.addDependency(policy);
+  }
+
+  /** Through one FIFO group, so that no run ends a drained host while another takes it back. */
+  private triggerOneAtATime(jobs: Jobs, handler: lambda.Function): void {
+    const queue = new sqs.Queue(this, 'Triggers', {
+      ...secured,
+      fifo: true,
+      contentBasedDeduplication: true,
+      visibilityTimeout: visibilityFor(timeout),
+      // The trigger of a failed run expires rather than hold up the next ones.
+      retentionPeriod: Duration.minutes(2),
+    });
+    Validations.of(queue).acknowledge({
+      id: 'AwsSolutions-SQS3',
+      reason: 'A trigger carries no data, and another follows within a minute.',
+    });
+    const message = events.RuleTargetInput.fromEventPath('$.id');
+    const target = new targets.SqsQueue(queue, { messageGroupId: 'scale', message });
+    new events.Rule(this, 'Schedule', { schedule: everyMinute, targets: [target] });
+    jobs.cluster.onEvent('ScaleOnDemand', 'Demand Changed', { target });
+    handler.addEventSource(new SqsEventSource(queue));
+  }
+}

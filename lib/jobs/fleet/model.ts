@@ -1,0 +1,54 @@
+import type { Demand } from '../../protocol/events.ts';
+import type { Amounts, StringMap } from '../../protocol/values.ts';
+
+/** What a machine offers, in the scheduler's raw units. */
+export interface Machine {
+  readonly resources: Amounts;
+  readonly labels: StringMap;
+}
+
+/** What a deployment says about one fleet. The resources and labels are those of each new host. */
+export interface FleetSettings extends Machine {
+  readonly groupName: string;
+  readonly idleMs: number;
+}
+
+export interface Instance {
+  readonly id: string;
+  /** Unix milliseconds. Absent if EC2 does not know the instance yet, or it has joined. */
+  readonly launchedAt?: number;
+}
+
+/** An Auto Scaling group as it is now. */
+export interface Fleet extends FleetSettings {
+  readonly hostsMin: number;
+  readonly hostsMax: number;
+  readonly desired: number;
+  /** Without those that are shutting down. */
+  readonly instances: readonly Instance[];
+}
+
+/** A machine whose agent has joined. On a fleet its name is its instance id. */
+export interface Host extends Machine {
+  readonly name: string;
+  /** `joining`: the demand does not count its room yet. `drained`: it is empty and sure to stay so. */
+  readonly state: 'joining' | 'ready' | 'draining' | 'drained';
+  readonly isBusy: boolean;
+}
+
+export interface Situation {
+  readonly now: number;
+  readonly fleets: readonly Fleet[];
+  /** All of them, whether in a fleet or not. */
+  readonly hosts: readonly Host[];
+  readonly demand: Demand;
+}
+
+export interface FleetPlan {
+  readonly groupName: string;
+  readonly drain: readonly string[];
+  readonly undrain: readonly string[];
+  readonly end: readonly string[];
+  /** The desired capacity once those have ended. Never below the instances that remain. */
+  readonly desired: number;
+}

@@ -1,0 +1,82 @@
+import {
+  type AskTags,
+  askTagNames,
+  matchesSelector,
+  readAskTags,
+  taintsOf,
+  tolerates,
+} from '../../protocol/constraints.ts';
+import type { DemandShape } from '../../protocol/events.ts';
+import type { Amounts } from '../../protocol/values.ts';
+import type { Fleet, Machine } from './model.ts';
+
+/** One shape of the demand, with what the planner has to know about it. */
+export class Need {
+  readonly shape: DemandShape;
+  /** The fleets worth growing for it, in order of preference. */
+  readonly suppliers: readonly Fleet[];
+  readonly #tags: AskTags;
+  readonly #amounts: ReadonlyMap<string, number>;
+
+  constructor(shape: DemandShape, fleets: readonly Fleet[]) {
+    this.shape = shape;
+    this.#amounts = new Map(Object.entries(shape.resource).filter(([, amount]) => amount > 0));
+    this.#tags = readAskTags({
+      ...(shape.selector && { [askTagNames.selector]: shape.selector }),
+      ...(shape.tolerations && { [askTagNames.tolerations]: shape.tolerations }),
+    });
+
+    // Work without GPUs starts a GPU machine only if no plainer fleet can run it.
+    const able = fleets.filter((fleet) => fleet.hostsMax > 0 && this.slotsOn(fleet) > 0);
+    const typesFewest = Math.min(...able.map(typeCount));
+    this.suppliers = able.filter((fleet) => typeCount(fleet) === typesFewest);
+  }
+
+  /** How many of these asks fit in `room` on such a machine. */
+  slotsOn(machine: Machine, room: Amounts = machine.resources): number {
+    if (!this.#mayUse(machine)) return 0;
+    let slots = this.shape.count;
+    for (const [type, amount] of this.#amounts) {
+      slots = Math.min(slots, Object.hasOwn(room, type) ? Math.floor((room[type] ?? 0) / amount) : 0);
+    }
+    return slots;
+  }
+
+  roomLeft(room: Amounts, asks: number): Amounts {
+    return Object.fromEntries(
+      Object.entries(room).map(([type, amount]) => [type, amount - asks * (this.#amounts.get(type) ?? 0)]),
+    );
+  }
+
+  /** False for a gang that would not start even if its fleets were at their largest and all hosts were empty. */
+  isWithinReach(hostsOutsideFleets: readonly Machine[]): boolean {
+    if (!this.shape.gang) return true;
+    const outside = hostsOutsideFleets.reduce((sum, host) => sum + this.slotsOn(host), 0);
+    const inside = this.suppliers.reduce((sum, fleet) => sum + this.slotsOn(fleet) * fleet.hostsMax, 0);
+    return outside + inside >= Math.min(this.shape.gang.size, this.shape.count);
+  }
+
+  /** The largest part of a new host that one ask takes, of any resource. */
+  get hostShare(): number {
+    const offered = this.suppliers[0]?.resources ?? {};
+    return Math.max(0, ...[...this.#amounts].map(([type, amount]) => amount / (offered[type] ?? Infinity)));
+  }
+
+  get typeCount(): number {
+    return this.#amounts.size;
+  }
+
+  #mayUse({ labels }: Machine): boolean {
+    const { selector, tolerations } = this.#tags;
+    const same = this.shape.gang?.same;
+    return (
+      (!selector || matchesSelector(selector, labels)) &&
+      tolerates(tolerations, taintsOf(labels)) &&
+      (same === undefined || Object.hasOwn(labels, same))
+    );
+  }
+}
+
+function typeCount(machine: Machine): number {
+  return Object.values(machine.resources).filter((amount) => amount > 0).length;
+}

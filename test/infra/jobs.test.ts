@@ -1,0 +1,150 @@
+import { Duration } from 'aws-cdk-lib';
+import { Template } from 'aws-cdk-lib/assertions';
+import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { Fleet, Jobs, Scheduler } from '../../infra/index.ts';
+import { buildIfStale } from '../../scripts/build.mjs';
+import { aRole, newStack, permissionsOf, resourceOf, resourcesOf, smallHosts } from './support/stacks.ts';
+
+beforeAll(() => buildIfStale(['functions', 'agent']));
+
+function controller() {
+  const stack = newStack();
+  const scheduler = new Scheduler(stack, 'S');
+  return { stack, scheduler, jobs: new Jobs(stack, 'J', { scheduler }), vpc: new Vpc(stack, 'Vpc') };
+}
+
+describe('a controller with two fleets', () => {
+  let template;
+  const environmentOf = (prefix) =>
+    resourceOf(template, 'AWS::Lambda::Function', prefix).Properties.Environment.Variables;
+  const roleIdsIn = (value) => [...JSON.stringify(value).matchAll(/"(\w+)[0-9A-F]{8}","RoleId"/g)].map(([, id]) => id);
+
+  beforeAll(() => {
+    const { stack, jobs, vpc } = controller();
+    jobs.grantRun(aRole(stack, 'User'));
+    new Fleet(stack, 'First', { jobs, vpc, ...smallHosts, labels: { team: 'vision' } });
+    new Fleet(stack, 'Second', { jobs, vpc, ...smallHosts, minHosts: 1, idleTimeout: Duration.minutes(1) });
+    template = Template.fromStack(stack).toJSON();
+  });
+
+  it('is an ordinary resource manager, for which only its own functions send', () => {
+    const { Properties } = resourceOf(template, 'Custom::FairleadCluster');
+    expect(Properties.rmID).toBe('jobs');
+    expect(roleIdsIn(Properties.senderRoleIds)).toEqual([
+      'JApiRole',
+      'JRepliesRole',
+      'JSweepRole',
+      'JScalerHandlerRole',
+    ]);
+    const roles = resourcesOf(template, 'AWS::IAM::Role').map(({ id }) => id);
+    const holding = (pair) =>
+      roles.filter((id) => permissionsOf(template, id).includes(pair)).map((id) => id.slice(0, -8));
+    expect(holding('sqs:ReceiveMessage JClusterReplies')).toEqual(['JRepliesRole']);
+    expect(holding('dynamodb:Query STable').filter((id) => !id.startsWith('S'))).toEqual([]);
+  });
+
+  it('hides each message for longer than its consumer may run', () => {
+    const mappings = resourcesOf(template, 'AWS::Lambda::EventSourceMapping');
+    expect(mappings).toHaveLength(6);
+    for (const { Properties } of mappings) {
+      const queue = template.Resources[Properties.EventSourceArn['Fn::GetAtt'][0]].Properties;
+      expect(queue.VisibilityTimeout).toBe(6 * template.Resources[Properties.FunctionName.Ref].Properties.Timeout);
+    }
+  });
+
+  it('lets users call the signed job API and nothing else, and knows the fleets as agents', () => {
+    expect(resourceOf(template, 'AWS::Lambda::Url', 'JApi').Properties.AuthType).toBe('AWS_IAM');
+    const calling = permissionsOf(template, 'User');
+    expect(calling).toEqual([
+      'cloudformation:DescribeStacks AWS::StackId',
+      'lambda:InvokeFunction JApiFunction',
+      'lambda:InvokeFunctionUrl JApiFunction',
+    ]);
+    expect(permissionsOf(template, 'FirstRole').map((pair) => pair.split(' ')[0])).toEqual([
+      ...calling.map((pair) => pair.split(' ')[0]),
+      's3:GetObject',
+    ]);
+    expect(roleIdsIn(environmentOf('JApi').FAIRLEAD_JOBS_AGENT_ROLE_IDS)).toEqual(['FirstRole', 'SecondRole']);
+  });
+
+  it('leaves the size of a group, and the choice of hosts to end, to the scaler', () => {
+    const { Properties, UpdatePolicy } = resourceOf(template, 'AWS::AutoScaling::AutoScalingGroup', 'First');
+    expect(Properties).toMatchObject({ MinSize: '0', MaxSize: '4', NewInstancesProtectedFromScaleIn: true });
+    expect(Properties.DesiredCapacity).toBeUndefined();
+    expect(UpdatePolicy?.AutoScalingRollingUpdate).toBeUndefined();
+    expect(resourceOf(template, 'Custom::FairleadFleetTeardown', 'First').DependsOn).toEqual([
+      resourceOf(template, 'AWS::IAM::Policy', 'FirstScalerPolicy').id,
+    ]);
+  });
+
+  it('starts encrypted hosts of the right architecture, open only to each other', () => {
+    const { LaunchTemplateData } = resourceOf(template, 'AWS::EC2::LaunchTemplate', 'First').Properties;
+    expect(LaunchTemplateData).toMatchObject({
+      MetadataOptions: { HttpTokens: 'required', HttpPutResponseHopLimit: 1 },
+      BlockDeviceMappings: [{ Ebs: { Encrypted: true, VolumeSize: 100 } }],
+    });
+    expect(template.Parameters[LaunchTemplateData.ImageId.Ref].Default).toMatch(/al2023.*arm64$/);
+    const group = { 'Fn::GetAtt': [resourceOf(template, 'AWS::EC2::SecurityGroup').id, 'GroupId'] };
+    expect(resourceOf(template, 'AWS::EC2::SecurityGroupIngress').Properties).toMatchObject({
+      GroupId: group,
+      SourceSecurityGroupId: group,
+    });
+  });
+
+  it('tells one scaler about both, in raw units', () => {
+    const parts = environmentOf('JScalerHandler').FAIRLEAD_FLEETS['Fn::Join'][1];
+    const resources = { vcore: 2000, memory: 7 * 2 ** 30 };
+    expect(JSON.parse(parts.map((part) => part.Ref?.slice(0, -8) ?? part).join(''))).toMatchObject([
+      { groupName: 'FirstGroupASG', resources, idleMs: 300_000, labels: { team: 'vision', 'si/arch': 'arm64' } },
+      { groupName: 'SecondGroupASG', resources, idleMs: 60_000 },
+    ]);
+  });
+
+  it('runs the scaler each minute and on demand, one run at a time', () => {
+    const queue = resourceOf(template, 'AWS::SQS::Queue', 'JScalerTriggers');
+    expect(queue.Properties).toMatchObject({ FifoQueue: true, ContentBasedDeduplication: true });
+    for (const rule of ['JScalerSchedule', 'JClusterScaleOnDemand']) {
+      expect(resourceOf(template, 'AWS::Events::Rule', rule).Properties.Targets).toMatchObject([
+        { Arn: { 'Fn::GetAtt': [queue.id, 'Arn'] }, SqsParameters: { MessageGroupId: 'scale' } },
+      ]);
+    }
+  });
+});
+
+describe('refusals', () => {
+  let made;
+  let count = 0;
+  const fleet = (props) =>
+    new Fleet(made.stack, `F${count++}`, { jobs: made.jobs, vpc: made.vpc, ...smallHosts, ...props });
+  beforeAll(() => {
+    made = controller();
+  });
+
+  it.each([
+    [{ maxHosts: -1 }, 'maxHosts is -1, but must be a whole number from 0 to 1000'],
+    [{ minHosts: 5 }, 'minHosts is 5, but must be a whole number from 0 to 4'],
+    [{ resources: { cpu: 2, memory: '7Gi' } }, 'resources has no vcore'],
+    [{ resources: { vcore: 2, memory: 'plenty' } }, /resources\.memory: .*plenty/],
+    [{ resources: { vcore: 2, memory: '7Gi', 'my disk': 1 } }, 'resources.my disk'],
+    [{ resources: { vcore: 2, memory: '7Gi', gpu: 1 } }, 'no GPU driver; set machineImage'],
+    [{ labels: { team: 'a, b' } }, 'labels has "a, b", which no selector can name'],
+    [{ labels: { 'fairlead/taints': 'gpu' } }, 'jobs tolerate no taints'],
+  ])('refuses a fleet with %j', (props, message) => {
+    expect(() => fleet(props)).toThrow(message);
+  });
+
+  it("refuses more fleets than the scaler's environment holds", () => {
+    for (let index = 0; index < 8; index++) fleet({});
+    expect(() => [fleet({}), fleet({})]).toThrow('use fewer fleets or shorter labels');
+  });
+
+  it('refuses a second controller, a part of a day, and other stacks', () => {
+    const { stack, scheduler, jobs, vpc } = made;
+    const other = newStack(stack.node.root, 'Other');
+    expect(() => new Jobs(stack, 'Again', { scheduler })).toThrow('already has a cluster with rmID "jobs"');
+    expect(() => new Jobs(stack, 'Brief', { scheduler, jobRetention: Duration.hours(12) })).toThrow('in days is 0.5');
+    expect(() => new Jobs(other, 'J', { scheduler })).toThrow("must be in its scheduler's stack");
+    expect(() => new Fleet(other, 'F', { jobs, vpc, ...smallHosts })).toThrow("must be in its controller's stack");
+  });
+});

@@ -1,0 +1,42 @@
+import { App } from 'aws-cdk-lib';
+import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { beforeAll, expect, it } from 'vitest';
+import { Fleet, Jobs, Scheduler } from '../../infra/index.ts';
+import { buildIfStale } from '../../scripts/build.mjs';
+import { tempDir } from '../support/temp.ts';
+import { aRole, newStack, smallHosts } from './support/stacks.ts';
+
+let violations;
+let template;
+
+beforeAll(async () => {
+  await buildIfStale(['functions', 'agent']);
+  const app = new App({ outdir: tempDir() });
+  const stack = newStack(app);
+  const scheduler = new Scheduler(stack, 'Scheduler');
+  scheduler.addCluster('gpus').grantResourceManager(aRole(stack));
+  const vpc = new Vpc(stack, 'Vpc');
+  new Fleet(stack, 'Fleet', { jobs: new Jobs(stack, 'Jobs', { scheduler }), vpc, ...smallHosts });
+  new Queue(stack, 'Careless');
+  template = app.synth().getStackByName('Test').template;
+  violations = new AwsSolutionsChecks().validateScope(app).violations;
+});
+
+it("gives cdk-nag nothing to report but the user's own resources", () => {
+  const found = violations.flatMap(({ ruleName, violatingResources }) =>
+    violatingResources.map(({ constructPath }) => `${ruleName} ${constructPath}`),
+  );
+  expect(found.sort()).toEqual([
+    'AwsSolutions-SQS3 Test/Careless/Resource',
+    'AwsSolutions-SQS4 Test/Careless/Resource',
+    'AwsSolutions-VPC7 Test/Vpc/Resource',
+  ]);
+});
+
+it('keeps the logical ids of whatever holds state, since a new id replaces the resource', () => {
+  const stateful = /::(Table|Queue|EventBus|Url|AutoScalingGroup|FairleadCluster|FairleadFleetTeardown)$/;
+  const ids = Object.keys(template.Resources).filter((id) => stateful.test(template.Resources[id].Type));
+  expect(ids.filter((id) => !id.startsWith('Careless')).sort()).toMatchInlineSnapshot();
+});

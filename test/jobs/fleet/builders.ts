@@ -1,0 +1,27 @@
+export const minute = 60_000;
+
+export function aFleet(overrides = {}) {
+  const instances = (overrides.instances ?? []).map((each) => (typeof each === 'string' ? { id: each } : each));
+  return {
+    groupName: 'cpus',
+    resources: { vcore: 8000, memory: 32 },
+    labels: {},
+    idleMs: 5 * minute,
+    hostsMin: 0,
+    hostsMax: 10,
+    desired: instances.length,
+    ...overrides,
+    instances,
+  };
+}
+
+export const aGpuFleet = (overrides = {}) =>
+  aFleet({ groupName: 'gpus', resources: { vcore: 8000, memory: 32, gpu: 2 }, ...overrides });
+
+export function aHost(name, overrides = {}) {
+  return { name, resources: { vcore: 8000, memory: 32 }, labels: {}, state: 'ready', isBusy: false, ...overrides };
+}
+
+export function asks(count, resource, overrides = {}) {
+  return { resource, count, placeable: 0, ...overrides };
+}
