@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { ConfigurationFileError, readConfigurationText } from '../../config/file.ts';
+import { addJobsOptions, type JobsOptions } from '../../local/jobs.ts';
+import { Refusal } from '../errors.ts';
+import { harmless } from '../table.ts';
+
+interface DevOptions extends JobsOptions {
+  readonly port: number;
+  readonly data: string;
+  readonly cycle: boolean;
+  readonly config?: string;
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
+}
+
+/** Checked before anything starts, so that a bad file leaves nothing behind. */
+async function readQueues(file: string): Promise<string> {
+  const { describeProblems, readConfiguration } = await import('../../config/read-configuration.ts');
+  try {
+    const text = readConfigurationText(file);
+    const result = readConfiguration(text);
+    if (result.ok) return text;
+    throw new Refusal(`${harmless(file)} is not valid: ${describeProblems(result.errors)}`);
+  } catch (error) {
+    throw error instanceof ConfigurationFileError ? new Refusal(error.message, { cause: error }) : error;
+  }
+}
+
+async function dev(options: DevOptions): Promise<void> {
+  const config = options.config === undefined ? undefined : await readQueues(options.config);
+  const { startStack } = await import('../../local/stack.ts');
+  const stack = await startStack({ ...options, config });
+  // Repeats change nothing, because one Ctrl-C arrives both from the terminal and through npm.
+  let stopping: Promise<never> | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => {
+      stopping ??= stack.stop().then(() => process.exit());
+    });
+  }
+  console.log(`listening on ${stack.url}`);
+  // The link holds a token, which does not belong in a log.
+  if (process.stdout.isTTY) console.log(`dashboard at ${stack.dashboardUrl}`);
+}
+
+export function define(command: Command): void {
+  command
+    .description('run the scheduler on this machine, with its SQS queues, REST API, dashboard and job API')
+    .option('--port <port>', 'the port on 127.0.0.1; 0 picks a free one', parsePort, 9080)
+    .option('--data <dir>', 'where queues and state are kept', '.fairlead')
+    .option('--no-cycle', 'apply and answer requests, but place nothing')
+    .option('--config <file>', 'the queues for `fairlead run`, as a queues.yaml');
+  addJobsOptions(command)
+    .addHelpText(
+      'after',
+      `
+Examples:
+  fairlead dev                                 for a resource manager of your own
+  fairlead dev --agent --config queues.yaml    to run jobs on this machine
+  fairlead dev --port 0 --data scratch         a second stack beside the first`,
+    )
+    .action(dev);
+}

@@ -1,0 +1,76 @@
+/// <reference path="./dynalite.d.ts" />
+import { randomBytes } from 'node:crypto';
+import type { RequestListener } from 'node:http';
+import { setTimeout } from 'node:timers/promises';
+import dynalite from 'dynalite';
+import { Level } from 'level';
+import { accessKeyOf } from './aws-protocol.ts';
+import { close, listen } from './listen.ts';
+
+export interface Database {
+  readonly url: string;
+  /** The only access key id that is answered. */
+  readonly accessKeyId: string;
+  /** A table with the string keys `pk` and `sk`, unless it is there already. */
+  createTable(name: string): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** dynalite creates a table in two writes. Killed between them, the table could be neither used nor deleted. */
+async function forgetUnfinishedTables(directory: string): Promise<void> {
+  const level = new Level<string, { TableStatus: string }>(directory, { valueEncoding: 'json' });
+  for await (const [key, table] of level.iterator({ gt: 'table~', lt: 'table\x7f' })) {
+    if (table.TableStatus === 'CREATING') await level.del(key);
+  }
+  await level.close();
+}
+
+/** DynamoDB, played by dynalite. The caller must hold a lock on the directory: dynalite reports a clash by crashing. */
+export async function startDatabase(directory: string): Promise<Database> {
+  await forgetUnfinishedTables(directory);
+  const accessKeyId = `LOCAL${randomBytes(16).toString('hex')}`;
+  const server = dynalite({ path: directory, createTableMs: 0 });
+  const [serve] = server.listeners('request') as RequestListener[];
+  server.removeAllListeners('request').on('request', (request, response) => {
+    // The tables hold jobs' commands, and dynalite would answer any local user and any web page.
+    if (accessKeyOf(request.headers.authorization) !== accessKeyId) return void response.writeHead(403).end();
+    serve?.(request, response);
+    // dynalite throws when a caller goes away in mid-request, which would end the process.
+    request.removeAllListeners('error');
+  });
+  const url = await listen(server, 0);
+
+  // Two calls do not justify loading the SDK into this thread, which would slow every start.
+  async function call(action: string, input: object): Promise<{ ok: boolean; text: string }> {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: {
+        authorization: `AWS4-HMAC-SHA256 Credential=${accessKeyId}/, SignedHeaders=host, Signature=none`,
+        'content-type': 'application/x-amz-json-1.0',
+        'x-amz-date': new Date().toISOString(),
+        'x-amz-target': `DynamoDB_20120810.${action}`,
+      },
+      body: JSON.stringify(input),
+    });
+    return { ok: response.ok, text: await response.text() };
+  }
+
+  return {
+    url,
+    accessKeyId,
+    async createTable(name) {
+      const { ok, text } = await call('CreateTable', {
+        TableName: name,
+        BillingMode: 'PAY_PER_REQUEST',
+        AttributeDefinitions: ['pk', 'sk'].map((key) => ({ AttributeName: key, AttributeType: 'S' })),
+        KeySchema: [
+          { AttributeName: 'pk', KeyType: 'HASH' },
+          { AttributeName: 'sk', KeyType: 'RANGE' },
+        ],
+      });
+      if (!ok && !text.includes('ResourceInUseException')) throw new Error(`cannot create the table ${name}: ${text}`);
+      while ((await call('DescribeTable', { TableName: name })).text.includes('"CREATING"')) await setTimeout(2);
+    },
+    stop: () => close(server),
+  };
+}

@@ -1,0 +1,13 @@
+const cleanups: (() => unknown)[] = [];
+
+/** Under vitest, cleanups run when the test file ends. A script calls `cleanUp` itself. */
+export function cleanUpLater(cleanup: () => unknown) {
+  cleanups.push(cleanup);
+}
+
+/** Runs the cleanups, the newest first. */
+export async function cleanUp() {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+}
+
+if (process.env.VITEST) (await import('vitest')).afterAll(cleanUp);
