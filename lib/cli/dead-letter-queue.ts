@@ -98,9 +98,9 @@ function letterOf({ MessageId = '', Body = '', Attributes, MessageAttributes }: 
     time: new Date(Number(Attributes?.SentTimestamp ?? 0)).toISOString(),
     rmID: attribute('rmID') ?? Attributes?.MessageGroupId,
     lane: attribute('lane'),
-    reason: attribute('reason') ?? 'moved here by SQS after too many receives',
+    reason: attribute('reason') ?? 'not recorded: the body left no room for it, or SQS moved the letter by itself',
     epoch: Number(attribute('epoch')) || undefined,
-    // No handler has vouched for a letter that SQS moved by itself.
+    // No handler has vouched for a letter that has no attributes.
     untrusted: attribute('untrusted') === 'true' || attribute('reason') === undefined,
     body: Body,
   };
