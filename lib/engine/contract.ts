@@ -9,6 +9,8 @@ export interface EngineOptions {
   readonly rmID: string;
   /** Records of other types are never built. */
   readonly eventTypes: readonly EventType[];
+  /** False for an engine whose state is never stored, so that it need not remember what changed. */
+  readonly keepsChanges?: boolean;
 }
 
 /** Wipes the cluster and builds it from the configuration. */

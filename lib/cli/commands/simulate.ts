@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { EventType } from '../../protocol/events.ts';
+import { readScenario, ScenarioError } from '../../protocol/scenario.ts';
+import type { ReportRun } from '../../report/model.ts';
+import { jsonLine, Player } from '../../simulate/play.ts';
+import { Recorder } from '../../simulate/recorder.ts';
+import { SIMULATION_START_MS, Simulation } from '../../simulate/simulation.ts';
+import { Refusal } from '../errors.ts';
+import { showProgress } from '../progress.ts';
+import { tell } from '../story.ts';
+import { harmless } from '../table.ts';
+
+const EVENT_TYPES: readonly EventType[] = ['QUEUE', 'APP', 'NODE', 'REQUEST', 'USERGROUP'];
+const WRITE_LENGTH = 1 << 16;
+
+interface Options {
+  readonly json?: boolean;
+  readonly events?: readonly EventType[];
+  readonly report?: string;
+}
+
+function parseEventTypes(text: string): readonly EventType[] {
+  return text.split(',').flatMap((word) => {
+    const name = word.trim().toUpperCase();
+    if (name === 'ALL' || name === 'NONE') return name === 'ALL' ? EVENT_TYPES : [];
+    const type = EVENT_TYPES.find((known) => known === name || (known === 'APP' && name === 'APPLICATION'));
+    if (!type) throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ').toLowerCase()}, all and none.`);
+    return type;
+  });
+}
+
+function onFile<T>(verb: string, file: string, use: () => T): T {
+  try {
+    return use();
+  } catch (error) {
+    throw new Refusal(harmless(`cannot ${verb} ${file}: ${(error as Error).message}`), { cause: error });
+  }
+}
+
+async function print(pieces: Iterable<string>): Promise<void> {
+  let text = '';
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < WRITE_LENGTH) continue;
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    text = '';
+  }
+  process.stdout.write(text);
+}
+
+async function playFile(file: string, options: Options): Promise<ReportRun[]> {
+  const simulation = new Simulation({ eventTypes: options.events ?? (options.json ? EVENT_TYPES : ['QUEUE']) });
+  const player = new Player(simulation);
+  const recorder = options.report === undefined ? undefined : new Recorder(simulation);
+  try {
+    for (const step of readScenario(onFile('read', file, () => readFileSync(file)))) {
+      if (!process.stdout.isTTY) showProgress(`${harmless(file)}: line ${step.line}`);
+      const result = await player.play(step);
+      if ('replies' in result) recorder?.record(result.replies);
+      await print(
+        options.json ? jsonLine(file, step.line, result) : [tell(step, simulation.nowMs - SIMULATION_START_MS, result)],
+      );
+    }
+  } catch (error) {
+    throw error instanceof ScenarioError ? new Refusal(harmless(`${file}:${error.line}: ${error.message}`)) : error;
+  } finally {
+    showProgress('');
+  }
+  return recorder?.finish(file) ?? [];
+}
+
+async function simulate(files: readonly string[], options: Options): Promise<void> {
+  const runs: ReportRun[] = [];
+  for (const file of files) {
+    if (files.length > 1 && !options.json) console.log(`\n${harmless(file)}`);
+    runs.push(...(await playFile(file, options)));
+  }
+  const { report } = options;
+  if (report === undefined) return;
+  const page = (await import('../../report/report.ts')).renderReport(runs);
+  onFile('write', report, () => writeFileSync(report, page));
+}
+
+export function define(command: Command): void {
+  command
+    .description('play scenario files through the scheduler on a virtual clock')
+    .argument('<file...>', 'one JSON object a line: a request, {"wait": SECONDS} or {"get": "/ws/v1/…"}')
+    .option('--json', 'print one JSON line for each line played')
+    .option(
+      '--events <types>',
+      'event types to show, such as queue,app (default: queue; all with --json)',
+      parseEventTypes,
+    )
+    .option('--report <file>', 'write an HTML page that plots usage per queue and waiting times')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  fairlead simulate examples/scenarios/borrow-and-reclaim.jsonl
+  fairlead simulate --json --events queue workload.jsonl
+  fairlead simulate --report usage.html workload.jsonl`,
+    )
+    .action(simulate);
+}

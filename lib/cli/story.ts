@@ -1,0 +1,82 @@
+// A scenario told for people.
+
+import type { EventRecord } from '../protocol/events.ts';
+import type { Reply } from '../protocol/replies.ts';
+import type { ScenarioStep } from '../protocol/scenario.ts';
+import { fromWireResource } from '../protocol/wire.ts';
+import type { Answer } from '../simulate/play.ts';
+import type { Outcome } from '../simulate/simulation.ts';
+import { counted, formatAmounts, harmless } from './table.ts';
+
+const LINES_PER_STEP = 40;
+
+export function tell(step: ScenarioStep, elapsedMs: number, result: Outcome | Answer): string {
+  const heading = `line ${step.line}, at ${elapsedMs / 1000} s: ${describeStep(step)}`;
+  if ('status' in result) {
+    const body = result.text.trimEnd().split('\n');
+    return layOut(`${heading} → ${result.status}`, body);
+  }
+  return layOut(heading, [...result.replies.flatMap(describeReply), ...result.events.map(describeEvent)]);
+}
+
+function layOut(heading: string, lines: readonly string[]): string {
+  const shown = lines.slice(0, LINES_PER_STEP);
+  const left = lines.length - shown.length;
+  if (left > 0) shown.push(`… and ${counted(left, 'more line')}; --json prints all`);
+  return `${[heading, ...shown.map((line) => `  ${line}`)].map(harmless).join('\n')}\n`;
+}
+
+function describeStep(step: ScenarioStep): string {
+  if (step.kind === 'wait') return `waited ${step.seconds} s`;
+  if (step.kind === 'get') return `GET ${step.path}`;
+  return `${(step.message as { type: unknown }).type}${step.hold ? ' (held)' : ''}`;
+}
+
+function describeReply({ type, body }: Reply): string[] {
+  const each = <Item>(items: readonly Item[] | undefined, say: (item: Item) => string): string[] =>
+    items?.map(say) ?? [];
+  switch (type) {
+    case 'RegisterResourceManagerResponse':
+    case 'UpdateConfigurationResponse': {
+      const subject = type === 'UpdateConfigurationResponse' ? 'configuration' : 'registration';
+      const verdict = body.accepted ? `${subject} accepted` : `${subject} rejected: ${body.reason}`;
+      return [...verdict.split('\n'), ...each(body.warnings, (warning) => `warning: ${warning}`)];
+    }
+    case 'NodeResponse':
+      return [
+        ...each(body.accepted, ({ nodeID }) => `node ${nodeID} accepted`),
+        ...each(body.rejected, ({ nodeID, reason }) => `node ${nodeID} rejected: ${reason}`),
+      ];
+    case 'ApplicationResponse':
+      return [
+        ...each(body.accepted, ({ applicationID }) => `application ${applicationID} accepted`),
+        ...each(body.rejected, ({ applicationID, reason }) => `application ${applicationID} rejected: ${reason}`),
+        ...each(body.updated, ({ applicationID, state }) => `application ${applicationID} is now ${state}`),
+      ];
+    case 'AllocationResponse':
+      return [
+        ...each(
+          body.new,
+          (a) => `${a.allocationKey} placed on ${a.nodeID} (${formatAmounts(fromWireResource(a.resourcePerAlloc))})`,
+        ),
+        ...each(body.released, (r) => `${r.allocationKey} released as ${r.terminationType}: ${r.message}`),
+        ...each(body.rejectedAllocations, ({ allocationKey, reason }) => `${allocationKey} rejected: ${reason}`),
+      ];
+    case 'UpdateContainerSchedulingStateRequest':
+      return [`${body.allocationKey} waits for more machines`];
+    case 'ResyncResponse':
+      return Object.entries(body).map(([name, list]) =>
+        list === true ? 'resync complete' : `resync: ${list.length} ${name}`,
+      );
+    case 'ErrorResponse':
+      return [`refused: ${body.reason}`];
+  }
+}
+
+function describeEvent(event: EventRecord): string {
+  const amounts = formatAmounts(fromWireResource(event.resource));
+  const { type, objectID, eventChangeType, eventChangeDetail, referenceID, message } = event;
+  return ['event', type, objectID, eventChangeType, eventChangeDetail, referenceID, amounts, message]
+    .filter(Boolean)
+    .join(' ');
+}

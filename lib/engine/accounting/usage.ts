@@ -1,0 +1,85 @@
+import type { Accounting, QueueUsage } from '../../protocol/events.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Amounts } from '../../protocol/values.ts';
+import type { Application } from '../applications/application.ts';
+import { bookMeter } from '../books/queues.ts';
+import type { Partition } from '../partition.ts';
+import type { Total } from '../resources/total.ts';
+import { addTo } from '../resources/vector.ts';
+import { compareText } from '../structures/collections.ts';
+import { Meter } from './meter.ts';
+
+function allocatedOf({ partition, kind, name }: Meter): Total | undefined {
+  return (kind === 'queue' ? partition.queues.get(name) : partition.root.users.get(name))?.allocated;
+}
+
+/** Call before the application's allocated total changes: it charges its queues and its user up to now. */
+export function settleMeters({ partition, queue, spec }: Application): void {
+  for (const { path } of queue.lineage) settle(partition, partition.queueMeters, path);
+  settle(partition, partition.userMeters, spec.user);
+}
+
+function settle(partition: Partition, table: Map<string, Meter>, name: string): void {
+  const { cluster } = partition;
+  const meter = table.get(name);
+  if (meter === undefined) {
+    if (table.size >= limits.metersKept) dropLongestIdle(table);
+    const kind = table === partition.queueMeters ? 'queue' : 'user';
+    const created = new Meter(cluster.nextSerial++, partition, kind, name, cluster.now);
+    cluster.journal.create(created);
+    bookMeter(created, 1);
+  } else if (meter.settledAt < cluster.now) {
+    cluster.journal.touch(meter);
+    meter.accrued = accruedBy(meter, cluster.now);
+    meter.settledAt = cluster.now;
+  }
+}
+
+function accruedBy(meter: Meter, now: number): number[] {
+  const accrued = [...meter.accrued];
+  addTo(accrued, allocatedOf(meter)?.values ?? [], Math.max(0, now - meter.settledAt));
+  return accrued;
+}
+
+function dropLongestIdle(table: Map<string, Meter>): void {
+  // Scanning again for every new name would be quadratic when nearly all of them are in use.
+  if (table.size % (limits.metersKept / 2) !== 0) return;
+  const idle = [...table.values()].filter((meter) => allocatedOf(meter) === undefined);
+  for (const meter of idle.sort((a, b) => a.settledAt - b.settledAt || a.serial - b.serial)) {
+    if (table.size <= limits.metersKept / 2) return;
+    meter.partition.cluster.journal.touch(meter);
+    bookMeter(meter, -1);
+  }
+}
+
+function resourceSeconds(meter: Meter | undefined, now: number): Amounts {
+  return meter?.partition.cluster.types.amounts(accruedBy(meter, now).map((milliseconds) => milliseconds / 1000)) ?? {};
+}
+
+export function accountingOf(partition: Partition, now: number): Accounting {
+  const report = (names: Iterable<string>, meters: Map<string, Meter>): Accounting['queues'] =>
+    Object.fromEntries(
+      [...new Set(names)]
+        .sort(compareText)
+        .map((name) => [name, { resourceSeconds: resourceSeconds(meters.get(name), now) }]),
+    );
+  const { queues, queueMeters, userMeters } = partition;
+  return {
+    queues: report([...queues.keys(), ...queueMeters.keys()], queueMeters),
+    users: report(userMeters.keys(), userMeters),
+  };
+}
+
+export function queueUsageOf(partition: Partition, now: number): QueueUsage[] {
+  const { types } = partition.cluster;
+  return [...partition.queues.values()]
+    .sort((a, b) => compareText(a.path, b.path))
+    .map(({ path, allocated, pending, max, guaranteed }) => ({
+      queue: path,
+      allocated: types.exactAmounts(allocated),
+      pending: types.exactAmounts(pending),
+      max: max && types.exactAmounts(max.total, max.types),
+      guaranteed: guaranteed && types.exactAmounts(guaranteed.total, guaranteed.types),
+      resourceSeconds: resourceSeconds(partition.queueMeters.get(path), now),
+    }));
+}

@@ -1,0 +1,131 @@
+import type { StringMap, TerminationType } from '../../protocol/values.ts';
+import type { Gang } from '../gangs/gang.ts';
+import type { Node } from '../nodes/node.ts';
+import { Entity } from '../records/entity.ts';
+import type { Shape } from '../resources/shape.ts';
+import type { Line } from '../scheduling/line.ts';
+import type { Timer } from '../structures/timers.ts';
+import type { Application } from './application.ts';
+
+/** The bits are stored, so none may be renumbered. */
+export const Flag = {
+  placeholder: 1,
+  originator: 2,
+  allowPreemptSelf: 4,
+  allowPreemptOther: 8,
+  /** It has passed its user limits at least once, and so may be signalled. */
+  attempted: 16,
+  /** It has been charged to the budget of outstanding requests. */
+  signalled: 32,
+  /** Victims have been evicted for it. */
+  triggered: 64,
+  /** A refusal has been reported as an event, and its end has not. */
+  overUserLimit: 128,
+  overQueueMax: 256,
+  /** It took the place of a placeholder. */
+  placeholderUsed: 512,
+  /** Too large for its task group's placeholders, so scheduled like any other ask. */
+  oversized: 1024,
+  /** Its reservation is part of its gang's hold. */
+  holding: 2048,
+  /** A failure to find victims on its required node has been reported. */
+  noVictims: 4096,
+} as const;
+
+/**
+ * `swapping` and `moving` both wait for a placeholder's release: on the placeholder's own node, or with room already
+ * taken on another.
+ */
+export type AskStatus = 'pending' | 'placed' | 'swapping' | 'moving';
+
+/** A release that the scheduler has asked for and the RM has yet to confirm. */
+export interface AskedRelease {
+  readonly type: TerminationType;
+  readonly message: string;
+  /** The serial of the ask for which it is preempted. */
+  readonly preemptor?: number;
+}
+
+/** The stored fields that most asks lack. */
+export interface AskDetails {
+  readonly tags?: StringMap;
+  readonly taskGroup?: string;
+  readonly reservedAt?: number;
+  /** When it last tried to preempt. */
+  readonly triedAt?: number;
+  /** The key of the placeholder whose release it awaits. */
+  readonly replaces?: string;
+  readonly release?: AskedRelease;
+}
+
+export const NO_DETAILS: AskDetails = {};
+
+/** An ask, and the allocation that it becomes. */
+export class Ask extends Entity {
+  readonly application: Application;
+  readonly key: string;
+  readonly priority: number;
+  readonly createdAt: number;
+
+  shape: Shape;
+  status: AskStatus = 'pending';
+  flags = 0;
+  /** Where it is placed or is about to be; while it is pending, the node reserved for it. */
+  node: Node | undefined = undefined;
+  placedAt: number | undefined = undefined;
+  details: AskDetails = NO_DETAILS;
+
+  gang: Gang | undefined = undefined;
+  line: Line | undefined = undefined;
+  slot = 0;
+  timer: Timer<Ask> | undefined = undefined;
+
+  constructor(
+    serial: number,
+    application: Application,
+    key: string,
+    shape: Shape,
+    priority: number,
+    createdAt: number,
+  ) {
+    super(serial);
+    this.application = application;
+    this.key = key;
+    this.shape = shape;
+    this.priority = priority;
+    this.createdAt = createdAt;
+  }
+
+  has(flag: number): boolean {
+    return (this.flags & flag) !== 0;
+  }
+
+  get requiredNode(): string | undefined {
+    return this.shape.constraint.requiredNode;
+  }
+
+  get isPreempted(): boolean {
+    return this.details.release?.type === 'PREEMPTED_BY_SCHEDULER';
+  }
+
+  /** A real ask in a task group. */
+  get isMember(): boolean {
+    return this.details.taskGroup !== undefined && !this.has(Flag.placeholder);
+  }
+
+  get awaitsPlaceholder(): boolean {
+    const { taskGroup, replaces } = this.details;
+    if (taskGroup === undefined || this.has(Flag.placeholder)) return false;
+    if (this.has(Flag.oversized)) return replaces !== undefined;
+    const group = this.application.taskGroup(taskGroup);
+    return group !== undefined && group.count > group.replaced + group.timedOut;
+  }
+
+  get awaitsVictims(): boolean {
+    return this.has(Flag.triggered) && this.application.partition.victimCounts.has(this.serial);
+  }
+}
+
+export function compareAsks(a: Ask, b: Ask): number {
+  return b.priority - a.priority || a.createdAt - b.createdAt || a.serial - b.serial;
+}

@@ -1,0 +1,130 @@
+// The `allocations` of an AllocationRequest: new asks, resizes, and allocations that the RM has placed itself.
+import { TagError } from '../../protocol/constraints.ts';
+import { quote } from '../../protocol/describe.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { AllocationItem, AllocationRequest } from '../../protocol/requests.ts';
+import type { Amounts } from '../../protocol/values.ts';
+import { addAsk, revise } from '../books/changes.ts';
+import type { Cluster } from '../cluster.ts';
+import { dropHold } from '../gangs/holds.ts';
+import { isForeign, placeForeign } from '../nodes/foreign.ts';
+import type { Node } from '../nodes/node.ts';
+import type { Partition } from '../partition.ts';
+import { countPlaceholder, taskGroupObjection } from '../placeholders/task-groups.ts';
+import { watchQuotas } from '../preemption/quota-deadlines.ts';
+import { place } from '../scheduling/place.ts';
+import { unknownPartition } from './admission.ts';
+import type { Application } from './application.ts';
+import { Ask, Flag } from './ask.ts';
+import { constraintOf, gangConflict, gangOf, unixSeconds, type Wishes, wishesOf } from './ask-tags.ts';
+import { reportAsk } from './events.ts';
+import { signal } from './lifecycle.ts';
+import { applyRelease } from './releases.ts';
+import { resize } from './resize.ts';
+
+export function applyAllocationRequest(cluster: Cluster, request: AllocationRequest): void {
+  const rejected: { item: { allocationKey: string; applicationID: string }; reason: string }[] = [];
+  for (const item of request.allocations) {
+    const partition = cluster.partitions.get(item.partition);
+    const reason = item.problem ?? (partition ? accept(partition, item) : unknownPartition(item.partition));
+    if (reason !== undefined) rejected.push({ item, reason });
+  }
+  for (const item of request.releases) if (item.problem !== undefined) rejected.push({ item, reason: item.problem });
+  for (const { item, reason } of rejected) {
+    cluster.reporter.list('AllocationResponse', 'rejectedAllocations', {
+      allocationKey: item.allocationKey || undefined,
+      applicationID: item.applicationID || undefined,
+      reason,
+    });
+  }
+  for (const item of request.releases) {
+    const partition = cluster.partitions.get(item.partition);
+    if (partition && item.problem === undefined) applyRelease(partition, item);
+  }
+}
+
+/** Returns the reason for a rejection. */
+function accept(partition: Partition, item: AllocationItem): string | undefined {
+  if (item.placeholder && !item.taskGroupName) return 'a placeholder needs a taskGroupName';
+  const node = item.nodeID ? partition.nodes.get(item.nodeID) : undefined;
+  const application = partition.applications.get(item.applicationID);
+  if (!application && !isForeign(item)) {
+    return `application ${quote(item.applicationID)} is not live in partition ${partition.name}`;
+  }
+  if (item.nodeID && !node) return `node ${quote(item.nodeID)} is not in partition ${partition.name}`;
+  if (!application || isForeign(item)) {
+    return node
+      ? (typeObjection(partition, item.resource) ?? placeForeign(node, item))
+      : 'a foreign allocation needs a nodeID';
+  }
+  const objection = partition.shapes.knows(item.resource) ? undefined : sizeObjection(partition, item.resource);
+  if (objection !== undefined) return objection;
+  const known = application.asks.get(item.allocationKey);
+  if (!known) return create(application, item, node);
+  resize(known, item.resource);
+  if (node && known.status === 'pending') placeForRm(known, node);
+  return undefined;
+}
+
+function sizeObjection(partition: Partition, resource: Amounts): string | undefined {
+  if (!Object.values(resource).some((amount) => amount > 0)) return 'allocation contains no resources';
+  return typeObjection(partition, resource);
+}
+
+function typeObjection({ cluster }: Partition, resource: Amounts): string | undefined {
+  if (cluster.types.admitsAsk(resource)) return undefined;
+  return `resourcePerAlloc would take the cluster's asks past ${limits.resourceTypesPerCluster} resource types`;
+}
+
+function create(application: Application, item: AllocationItem, node: Node | undefined): string | undefined {
+  const { partition } = application;
+  const { cluster } = partition;
+  if (application.state === 'Failing') return `application ${quote(application.id)} is failing`;
+  if (cluster.askCount >= limits.asksPerCluster) {
+    return `the cluster already has its limit of ${limits.asksPerCluster} asks and allocations`;
+  }
+  let wishes: Wishes;
+  try {
+    wishes = wishesOf(item.tags);
+  } catch (error) {
+    if (error instanceof TagError) return error.message;
+    throw error;
+  }
+  const objection = gangConflict(application, wishes) ?? taskGroupObjection(application, item);
+  if (objection !== undefined) return objection;
+
+  const ask = build(application, item, wishes);
+  if (ask.createdAt < application.progress.submittedAt) revise(application, { submittedAt: ask.createdAt });
+  if (application.state === 'New' || (application.state === 'Completing' && !node)) signal(application, 'run');
+  if (item.placeholder) countPlaceholder(ask, 'count', 1);
+  addAsk(ask);
+  if (node) placeForRm(ask, node);
+  else reportAsk(ask, 'ADD', 'APP_REQUEST');
+  return undefined;
+}
+
+function build(application: Application, item: AllocationItem, wishes: Wishes): Ask {
+  const { partition } = application;
+  const { cluster } = partition;
+  const { tags, taskGroupName } = item;
+  const shape = partition.shapes.acquire(item.resource, constraintOf(partition, wishes));
+  const createdAt = unixSeconds(tags?.creationTime) ?? cluster.now;
+  const ask = new Ask(cluster.nextSerial++, application, item.allocationKey, shape, item.priority ?? 0, createdAt);
+  ask.flags =
+    (item.placeholder ? Flag.placeholder : 0) |
+    (item.originator ? Flag.originator : 0) |
+    (item.allowPreemptSelf ? Flag.allowPreemptSelf : 0) |
+    (item.allowPreemptOther ? Flag.allowPreemptOther : 0);
+  if (tags !== undefined || taskGroupName) ask.details = { tags, taskGroup: taskGroupName || undefined };
+  ask.gang = gangOf(application, wishes);
+  return ask;
+}
+
+/** The work is already running, so no quota or capacity can refuse it. */
+function placeForRm(ask: Ask, node: Node): void {
+  if (ask.gang) dropHold(ask.gang);
+  place(ask, node);
+  watchQuotas(ask.application.queue);
+  // It may have taken the room of a reservation, whose ask can now evict it.
+  if (!node.isOpen) node.partition.agenda.loosen();
+}

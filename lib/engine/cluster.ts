@@ -1,0 +1,52 @@
+import type { Configuration } from '../config/model.ts';
+import type { StringMap } from '../protocol/values.ts';
+import type { Application, EndedApplication } from './applications/application.ts';
+import type { EngineOptions } from './contract.ts';
+import type { Partition } from './partition.ts';
+import type { Queue } from './queues/queue.ts';
+import type { Entity } from './records/entity.ts';
+import { Journal } from './records/journal.ts';
+import { Reporter } from './reporter.ts';
+import { ResourceTypes } from './resources/types.ts';
+import { Timers } from './structures/timers.ts';
+
+/** What the RM registered with, as last updated. */
+export interface Setup {
+  readonly configuration: Configuration;
+  readonly extraConfig: StringMap;
+  readonly buildInfo: StringMap;
+  readonly registeredAt: number;
+}
+
+/** All of one resource manager's state. */
+export class Cluster {
+  readonly rmID: string;
+  /** Undefined until the RM registers. */
+  setup: Setup | undefined = undefined;
+  /** The latest time that the engine has been told. It never goes back. */
+  now = 0;
+  /** When a request or a decision last changed anything. */
+  changedAt = 0;
+  nextSerial = 1;
+
+  readonly partitions = new Map<string, Partition>();
+  /** Everything that a record can refer to. Asks are found through their applications instead. */
+  readonly entities = new Map<number, Entity>();
+  readonly types = new ResourceTypes();
+  readonly applicationTimers = new Timers<Application>(({ serial }) => serial);
+  readonly expiries = new Timers<EndedApplication>(({ serial }) => serial);
+  /** Queues that the next sweep deletes. */
+  readonly sweepable = new Set<Queue>();
+  queueCount = 0;
+  applicationCount = 0;
+  askCount = 0;
+
+  readonly journal: Journal;
+  readonly reporter: Reporter;
+
+  constructor(options: EngineOptions) {
+    this.rmID = options.rmID;
+    this.journal = new Journal(options.keepsChanges ?? true);
+    this.reporter = new Reporter(this, options.eventTypes);
+  }
+}

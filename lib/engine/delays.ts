@@ -1,0 +1,19 @@
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+/** The engine's fixed delays, in milliseconds. */
+export const delays = {
+  /** An ask older than this may reserve a node. */
+  reservation: 2 * SECOND,
+  /** A reservation older than this goes once its ask has no headroom. */
+  reservationWithoutHeadroom: 120 * MINUTE,
+  /** A preemptor may cancel the reservation of a lower ask that is older than this. */
+  staleReservation: 120 * MINUTE + 2 * SECOND,
+  preemptionRetry: 15 * SECOND,
+  gangHold: MINUTE,
+  quotaCheck: SECOND,
+  placeholderTimeout: 15 * MINUTE,
+  completing: 30 * SECOND,
+  expiry: 3 * 24 * 60 * MINUTE,
+  queueSweep: 10 * SECOND,
+} as const;

@@ -1,0 +1,131 @@
+// What more machines would help: the waiting asks that their quotas would let run together.
+import type { Demand, DemandShape } from '../../protocol/events.ts';
+import type { Application } from '../applications/application.ts';
+import { type Ask, compareAsks } from '../applications/ask.ts';
+import { nodesOf } from '../gangs/precedence.ts';
+import type { Account } from '../limits/account.ts';
+import { foreseenAccounts, freeAccountSlots, freeSlots, needsAccountSlot, needsQueueSlot } from '../limits/gates.ts';
+import type { Node } from '../nodes/node.ts';
+import type { Partition } from '../partition.ts';
+import type { Queue } from '../queues/queue.ts';
+import type { Shape } from '../resources/shape.ts';
+import { addTo, at, fits, NOTHING, timesFitting } from '../resources/vector.ts';
+import { FairWalk } from '../scheduling/fair-walk.ts';
+import { compareText, obtain } from '../structures/collections.ts';
+import { allowancesOf, areMet, partyOf } from './budget.ts';
+
+interface Tally {
+  readonly shape: Shape;
+  readonly gang: DemandShape['gang'];
+  count: number;
+}
+
+/** Quota and application slots handed out in the course of one walk. */
+class Spending {
+  readonly #amounts = new Map<Queue | Account, number[]>();
+  readonly #slots = new Map<Queue | Account, number>();
+  readonly #foreseen = new Map<string, Account>();
+
+  /** Returns a function that takes the ask's party out of the budget, or undefined if the application has no slot. */
+  open(application: Application): ((ask: Ask) => readonly Ask[]) | undefined {
+    // Applications that have yet to choose their group must all meet the same account.
+    const accounts = foreseenAccounts(application).map((account) =>
+      account.applications > 0
+        ? account
+        : obtain(this.#foreseen, `${account.queue.serial} ${account.name}`, () => account),
+    );
+    const allowances = allowancesOf(application, accounts);
+    let slots: (readonly [Queue | Account, number])[] = [
+      ...(needsQueueSlot(application)
+        ? application.queue.lineage.map((queue) => [queue, freeSlots(queue)] as const)
+        : []),
+      ...(needsAccountSlot(application)
+        ? accounts.map((account) => [account, freeAccountSlots(account)] as const)
+        : []),
+    ];
+    if (slots.some(([holder, free]) => free <= (this.#slots.get(holder) ?? 0))) return undefined;
+    const spent = (holder: Queue | Account, type: number): number => at(this.#amounts.get(holder) ?? NOTHING, type);
+    return (ask) => {
+      const party = partyOf(ask);
+      if (!party || !areMet(allowances, party.need, spent)) return [];
+      for (const { holder } of allowances) {
+        addTo(
+          obtain(this.#amounts, holder, () => []),
+          party.need,
+        );
+      }
+      for (const [holder] of slots) this.#slots.set(holder, (this.#slots.get(holder) ?? 0) + 1);
+      slots = [];
+      return party.members;
+    };
+  }
+}
+
+function tallyDemand(partition: Partition): Tally[] {
+  const spending = new Spending();
+  const tallies = new Map<Shape | string, Tally>();
+  const waiting = [...partition.applications.values()].filter(
+    (app) => app.pendingCount > 0 && app.state !== 'Resuming',
+  );
+  for (const application of new FairWalk(partition, waiting)) {
+    const take = spending.open(application);
+    if (!take) continue;
+    for (const ask of application.pendingAsks().sort(compareAsks)) {
+      // An ask that awaits victims will use its quota, but on a machine that is already there.
+      const members = take(ask);
+      if (ask.awaitsVictims) continue;
+      for (const { shape, gang, requiredNode } of members) {
+        if (requiredNode !== undefined) continue;
+        const whole = gang?.roster && { size: gang.spec.size, same: gang.spec.same };
+        obtain(tallies, whole ? JSON.stringify([whole, shape.key]) : shape, () => ({ shape, gang: whole, count: 0 }))
+          .count++;
+      }
+    }
+  }
+  return [...tallies.values()];
+}
+
+/** Room on a held node is free only to gangs, for which it is kept. */
+function placeable({ shape, count, gang }: Tally, { nodeIndex, holds }: Partition): number {
+  const open = nodeIndex.several(shape, count, () => true);
+  const held = gang ? [...holds].flatMap((holder) => [...nodesOf(holder)]) : [];
+  const nodes = [...open, ...held.filter((node) => node.spec.schedulable && shape.constraint.allows(node))];
+  return Math.min(
+    count,
+    nodes.reduce((sum, node) => sum + timesFitting(shape.vector, node.available), 0),
+  );
+}
+
+/** Static foreign work belongs to the machine itself, and would never let it be idle. */
+function isEmpty(node: Node): boolean {
+  const isClaimed = node.reservations.length > 0 || node.heldBy !== undefined;
+  return node.allocations.size === 0 && !isClaimed && node.foreign.every((foreign) => foreign.isStatic);
+}
+
+export function demandOf(partition: Partition): Demand {
+  const tallies = tallyDemand(partition).sort(
+    (a, b) =>
+      compareText(a.shape.key, b.shape.key) || compareText(JSON.stringify(a.gang ?? 0), JSON.stringify(b.gang ?? 0)),
+  );
+  const isOfUse = (node: Node): boolean =>
+    node.spec.schedulable &&
+    tallies.some(
+      ({ shape, gang }) =>
+        fits(shape.vector, node.available) &&
+        shape.constraint.allows(node) &&
+        (gang?.same === undefined || node.attribute(gang.same) !== undefined),
+    );
+  return {
+    shapes: tallies.map((tally) => ({
+      resource: partition.cluster.types.amounts(tally.shape.vector),
+      count: tally.count,
+      placeable: placeable(tally, partition),
+      selector: tally.shape.constraint.selector?.text,
+      tolerations: tally.shape.constraint.tolerations?.text,
+      gang: tally.gang,
+    })),
+    idleNodes: partition.nodeIndex.byId
+      .filter((node) => isEmpty(node) && !isOfUse(node))
+      .map(({ id, idleSince }) => ({ nodeID: id, idleSince })),
+  };
+}

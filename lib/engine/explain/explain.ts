@@ -1,0 +1,60 @@
+import type { Explanation, Wait } from '../../protocol/events.ts';
+import type { Application } from '../applications/application.ts';
+import { type Ask, compareAsks } from '../applications/ask.ts';
+import { obtain } from '../structures/collections.ts';
+import { nodeReason } from './nodes.ts';
+import { quotaReason, slotReason } from './quotas.ts';
+
+export type Reason = Omit<Wait, 'allocationKeys'>;
+
+/** Why each waiting ask of the application waits. It changes nothing. */
+export function explain(application: Application, now: number): Explanation {
+  const waits = new Map<string, Reason & { allocationKeys: string[] }>();
+  const reasons = new Map<unknown, Reason>();
+  for (const ask of [...application.asks.values()].filter(({ status }) => status !== 'placed').sort(compareAsks)) {
+    const gang = ask.gang?.isRunning ? undefined : ask.gang;
+    const isOrdinary = !ask.gang && !ask.node && !ask.isMember && !ask.awaitsVictims;
+    // Holds yield by priority; without any, all ordinary asks of one shape wait for the same reason.
+    const kin = gang ?? (isOrdinary && application.partition.holds.size === 0 ? ask.shape : ask);
+    const reason = obtain(reasons, kin, () => reasonFor(ask, now));
+    const key = JSON.stringify([gang?.spec.name, reason.reason, reason.queue, reason.resource, reason.shortBy]);
+    obtain(waits, key, () => ({ allocationKeys: [], ...reason })).allocationKeys.push(ask.key);
+  }
+  return { applicationID: application.id, waiting: [...waits.values()] };
+}
+
+function reasonFor(ask: Ask, now: number): Reason {
+  const { application, gang } = ask;
+  const roster = gang?.roster;
+  if (gang && !gang.isRunning && !roster) {
+    const message = `gang ${gang.spec.name} has ${gang.waiting.size} of its ${gang.spec.size} members`;
+    return { reason: 'gang-incomplete', message };
+  }
+  if ((roster?.leader ?? ask).awaitsVictims) {
+    return {
+      reason: 'awaiting-victims',
+      message: 'work has been preempted for it, and the RM has yet to release that',
+    };
+  }
+  const awaits = (member: Ask): boolean => member.status !== 'pending' || member.awaitsPlaceholder;
+  if (application.state === 'Resuming' || (roster?.members ?? [ask]).some(awaits)) {
+    return {
+      reason: 'awaiting-placeholder',
+      message: 'it waits for a placeholder to be placed, or to be released by the RM',
+    };
+  }
+  const need = roster?.need ?? ask.shape.vector;
+  return (
+    slotReason(application) ?? quotaReason(application, need) ?? nodeReason(ask, roster) ?? timeReason(application, now)
+  );
+}
+
+function timeReason({ progress }: Application, now: number): Reason {
+  const { backoffUntil = 0 } = progress;
+  if (backoffUntil <= now) return { reason: 'next-cycle', message: 'nothing is in its way; the next cycle places it' };
+  const seconds = Math.ceil((backoffUntil - now) / 1000);
+  return {
+    reason: 'backing-off',
+    message: `its application is backing off for another ${seconds} s, after asks that found no node`,
+  };
+}

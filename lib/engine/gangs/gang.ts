@@ -1,0 +1,70 @@
+import type { Application } from '../applications/application.ts';
+import { type Ask, compareAsks } from '../applications/ask.ts';
+import type { Node } from '../nodes/node.ts';
+import { sumOf, type Vector } from '../resources/vector.ts';
+
+export interface GangSpec {
+  readonly name: string;
+  readonly size: number;
+  readonly same?: string;
+}
+
+/** A gang that is all there and waits to be placed. */
+export interface Roster {
+  /** In ask order. The first stands for the gang in the agenda. */
+  readonly members: readonly Ask[];
+  readonly leader: Ask;
+  readonly need: Vector;
+  /** When its last member arrived. */
+  readonly since: number;
+}
+
+/** An atomic gang. Everything about it follows from its members' records. */
+export class Gang {
+  readonly application: Application;
+  readonly spec: GangSpec;
+  readonly waiting = new Set<Ask>();
+  /** Placed members that have not been preempted. */
+  readonly running = new Set<Ask>();
+  /** Waiting members that have a node kept for them. */
+  holdingMembers = 0;
+  #roster: Roster | undefined = undefined;
+
+  constructor(application: Application, spec: GangSpec) {
+    this.application = application;
+    this.spec = spec;
+  }
+
+  get isRunning(): boolean {
+    return this.running.size > 0;
+  }
+
+  get roster(): Roster | undefined {
+    if (this.isRunning || this.waiting.size < this.spec.size) return undefined;
+    if (!this.#roster) {
+      const members = [...this.waiting].sort(compareAsks);
+      const since = members.reduce((latest, member) => Math.max(latest, member.createdAt), -Infinity);
+      this.#roster = { members, leader: members[0] as Ask, need: sumOf(members.map((m) => m.shape.vector)), since };
+    }
+    return this.#roster;
+  }
+
+  membersChanged(): void {
+    this.#roster = undefined;
+  }
+
+  /** Tests whether a replacement may go to a node. Undefined if it may go anywhere. */
+  agreement(): ((node: Node) => boolean) | undefined {
+    const { same } = this.spec;
+    if (same === undefined) return undefined;
+    let eldest: Ask | undefined;
+    for (const member of this.running) if (!eldest || member.serial < eldest.serial) eldest = member;
+    const value = eldest?.node?.attribute(same);
+    return (node) => (value === undefined ? node.attribute(same) !== undefined : node.attribute(same) === value);
+  }
+}
+
+/** Who yields to whom: higher priority first, then the longer wait. */
+export function compareSeniority(a: Roster, b: Roster): number {
+  return b.leader.priority - a.leader.priority || a.since - b.since || a.leader.serial - b.leader.serial;
+}

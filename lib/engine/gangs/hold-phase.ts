@@ -1,0 +1,116 @@
+// Gangs that have waited a minute, or have preempted, are served by seniority before ordinary scheduling.
+import { Flag } from '../applications/ask.ts';
+import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
+import { chooseGroup } from '../limits/tracking.ts';
+import { compareNodeIds, type Node } from '../nodes/node.ts';
+import type { Partition } from '../partition.ts';
+import { addTo, fits, sumOf, type Vector } from '../resources/vector.ts';
+import { groupBy, obtain } from '../structures/collections.ts';
+import { compareSeniority, type Gang, type Roster } from './gang.ts';
+import { dropHold, takeHold } from './holds.ts';
+import { type Ground, largestFirst, type Plan, pack } from './packing.ts';
+import { placeGang } from './placement.ts';
+import { isKeptByHolds, quotasCouldHold } from './precedence.ts';
+
+export function runHoldPhase(partition: Partition): void {
+  const { agenda, holds } = partition;
+  agenda.holdsAreStale = false;
+  const gangs = new Set([...holds, ...[...agenda.overdueLeaders].map((leader) => leader.gang)]);
+  const rosters = [...gangs].flatMap((gang) => gang?.roster ?? []);
+  const survey = new Survey(partition);
+  agenda.work += rosters.length / 10;
+  for (const roster of rosters.sort((a, b) => Number(hasPaid(b)) - Number(hasPaid(a)) || compareSeniority(a, b))) {
+    const gang = roster.leader.gang as Gang;
+    chooseGroup(gang.application);
+    const mayRun = mayStart(gang.application) && !roster.members.some((member) => member.awaitsPlaceholder);
+    if (mayRun && survey.place(roster)) continue;
+    const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(roster.leader, roster.need));
+    if (!isViable || !survey.stillSuits(roster)) dropHold(gang);
+    if (isViable && gang.holdingMembers === 0 && agenda.overdueLeaders.has(roster.leader)) survey.hold(roster);
+  }
+}
+
+/** It has evicted others for the nodes that it holds. */
+function hasPaid({ leader }: Roster): boolean {
+  return leader.has(Flag.triggered) && leader.has(Flag.holding);
+}
+
+/** Gangs with equal signatures need the same of the nodes. */
+function signatureOf({ members, leader }: Roster): string {
+  return JSON.stringify([leader.gang?.spec.same, largestFirst(members).map(([{ key }, asks]) => [key, asks.length])]);
+}
+
+/** What one pass learns about the nodes. Juniors come later and have no more to choose from, so failures carry over. */
+class Survey {
+  readonly #partition: Partition;
+  readonly #lastingRooms = new Map<Node, Vector>();
+  readonly #unholdable = new Set<string>();
+  #emptiestFirst: Node[] | undefined = undefined;
+
+  constructor(partition: Partition) {
+    this.#partition = partition;
+  }
+
+  place(roster: Roster): boolean {
+    const { leader, need } = roster;
+    const { application } = leader;
+    if (accountWithoutRoom(application, need) || !hasHeadroom(application.queue, need)) return false;
+    if ((!hasPaid(roster) && isKeptByHolds(leader, need)) || !placeGang(roster)) return false;
+    this.#unholdable.clear();
+    return true;
+  }
+
+  stillSuits({ members, leader }: Roster): boolean {
+    const same = leader.gang?.spec.same;
+    const value = same === undefined ? undefined : leader.node?.attribute(same);
+    return [...groupBy(members, (member) => member.node)].every(
+      ([node, asks]) =>
+        node?.spec.schedulable &&
+        (same === undefined || (value !== undefined && node.attribute(same) === value)) &&
+        asks.every(({ shape }) => shape.constraint.allows(node)) &&
+        fits(sumOf(asks.map(({ shape }) => shape.vector)), this.#lastingRoom(node)),
+    );
+  }
+
+  hold(roster: Roster): void {
+    const signature = signatureOf(roster);
+    if (this.#unholdable.has(signature)) return;
+    const isJunior = ({ roster: other }: Gang): boolean =>
+      other !== undefined && !other.leader.awaitsVictims && compareSeniority(roster, other) < 0;
+    const plan =
+      this.#plan(roster, ({ heldBy }) => heldBy === undefined) ??
+      this.#plan(roster, ({ heldBy }) => heldBy === undefined || isJunior(heldBy));
+    if (plan) takeHold(roster, plan);
+    else this.#unholdable.add(signature);
+  }
+
+  #plan(roster: Roster, isAvailable: (node: Node) => boolean): Plan | undefined {
+    const { nodes, nodeIndex } = this.#partition;
+    this.#emptiestFirst ??= [...nodes.values()]
+      .filter((node) => node.spec.schedulable)
+      .map((node) => ({ node, load: nodeIndex.order.load(node) }))
+      .sort((a, b) => a.load - b.load || compareNodeIds(a.node, b.node))
+      .map(({ node }) => node);
+    const roomOn = (node: Node): Vector => this.#lastingRoom(node);
+    const candidates: Ground['candidates'] = (shape, count) => {
+      const found: Node[] = [];
+      for (const node of this.#emptiestFirst ?? []) {
+        const suits = isAvailable(node) && shape.constraint.allows(node) && fits(shape.vector, roomOn(node));
+        if (suits && found.push(node) >= count) break;
+      }
+      return found;
+    };
+    return pack(roster, { candidates, roomOn });
+  }
+
+  /** The room that a node will have in the end. Foreign work and daemons that require the node may never leave. */
+  #lastingRoom(node: Node): Vector {
+    return obtain(this.#lastingRooms, node, () => {
+      const room = [...node.capacity];
+      addTo(room, node.occupied.values, -1);
+      for (const ask of node.allocations)
+        if (ask.requiredNode !== undefined && !ask.gang) addTo(room, ask.shape.vector, -1);
+      return room;
+    });
+  }
+}

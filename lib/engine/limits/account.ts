@@ -1,0 +1,32 @@
+import type { Application } from '../applications/application.ts';
+import type { Queue } from '../queues/queue.ts';
+import { Total } from '../resources/total.ts';
+import type { Sleeper } from '../scheduling/agenda.ts';
+import type { Limit } from './queue-limits.ts';
+
+/** What one user or one tracked group uses under one queue. It lives while an application refers to it. */
+export class Account {
+  readonly kind: 'user' | 'group';
+  readonly name: string;
+  readonly queue: Queue;
+  readonly allocated = new Total();
+  readonly signalled = new Total();
+  /** The applications that count against `maxapplications`. */
+  readonly running = new Set<Application>();
+  /** Work that waits for this account's usage to fall. */
+  sleepers: Set<Sleeper> | undefined = undefined;
+  limit: Limit | undefined = undefined;
+  applications = 0;
+
+  constructor(kind: 'user' | 'group', name: string, queue: Queue) {
+    this.kind = kind;
+    this.name = name;
+    this.queue = queue;
+    this.readLimit();
+  }
+
+  readLimit(): void {
+    const { limits } = this.queue;
+    this.limit = this.kind === 'user' ? limits.forUser(this.name) : limits.groups.get(this.name);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Application } from '../applications/application.ts';
+import type { Partition } from '../partition.ts';
+import type { Queue } from '../queues/queue.ts';
+import type { Shape } from '../resources/shape.ts';
+import { compareText, inArrivalOrder } from '../structures/collections.ts';
+import { type QueueLimits, WILDCARD } from './queue-limits.ts';
+
+export function reportUsage(application: Application, change: 'ADD' | 'REMOVE', size: Pick<Shape, 'wire'>): void {
+  const { partition, queue, spec, progress } = application;
+  const { reporter } = partition.cluster;
+  if (!reporter.wants.USERGROUP) return;
+  const usage = { change, reference: queue.path, resource: size.wire };
+  reporter.event(partition, 'USERGROUP', { object: spec.user, detail: 'UG_USER_RESOURCE', ...usage });
+  if (!progress.trackedGroup) return;
+  reporter.event(partition, 'USERGROUP', { object: progress.trackedGroup, detail: 'UG_GROUP_RESOURCE', ...usage });
+}
+
+export function reportLink(application: Application, change: 'SET' | 'REMOVE'): void {
+  const { partition, id, progress } = application;
+  if (!progress.trackedGroup) return;
+  const link = { object: progress.trackedGroup, change, detail: 'UG_APP_LINK', reference: id } as const;
+  partition.cluster.reporter.event(partition, 'USERGROUP', link);
+}
+
+/** The queues that have limits, oldest first. */
+export function limitsByQueue(partition: Partition): Map<Queue, QueueLimits> {
+  const limited = [...partition.queues.values()].filter((queue) => queue.spec.limits.length > 0);
+  return new Map(inArrivalOrder(limited).map((queue) => [queue, queue.limits]));
+}
+
+/** Every limit in force is announced after each load, then those that have gone. */
+export function reportLimits(partition: Partition, before: ReadonlyMap<Queue, QueueLimits>): void {
+  const { reporter } = partition.cluster;
+  if (!reporter.wants.USERGROUP) return;
+  const after = limitsByQueue(partition);
+  const known = knownUsers(partition, after);
+  const usersOf = ({ users }: QueueLimits): Set<string> =>
+    new Set([...users.keys()].flatMap((user) => (user === WILDCARD ? known : [user])));
+  const report = (queue: Queue, change: 'SET' | 'REMOVE', kind: 'USER' | 'GROUP', names: Iterable<string>): void => {
+    for (const object of names) {
+      reporter.event(partition, 'USERGROUP', { object, change, detail: `UG_${kind}_LIMIT`, reference: queue.path });
+    }
+  };
+  for (const [queue, limits] of after) {
+    report(queue, 'SET', 'USER', usersOf(limits));
+    report(queue, 'SET', 'GROUP', limits.groups.keys());
+  }
+  for (const [queue, limits] of before) {
+    const goneGroups = [...limits.groups.keys()].filter((group) => !queue.limits.groups.has(group));
+    const goneUsers = [...usersOf(limits)].filter((user) => !queue.limits.forUser(user));
+    report(queue, 'REMOVE', 'GROUP', goneGroups);
+    report(queue, 'REMOVE', 'USER', goneUsers);
+  }
+}
+
+/** The users for whom a wildcard limit is announced: those named in a limit, and those whose work has been tried. */
+function knownUsers(partition: Partition, limits: ReadonlyMap<Queue, QueueLimits>): string[] {
+  const users = new Set([...limits.values()].flatMap((queueLimits) => [...queueLimits.users.keys()]));
+  for (const { spec, progress } of partition.applications.values()) {
+    if (progress.trackedGroup !== undefined) users.add(spec.user);
+  }
+  users.delete(WILDCARD);
+  return [...users].sort(compareText);
+}

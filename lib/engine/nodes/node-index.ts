@@ -1,0 +1,169 @@
+import type { Shape } from '../resources/shape.ts';
+import { fits, type Vector } from '../resources/vector.ts';
+import { groupBy, obtain, setMember } from '../structures/collections.ts';
+import { Constraint, type ConstraintSpec, constraintKey } from './constraint.ts';
+import { compareNodeIds, type Node } from './node.ts';
+import type { NodeOrder } from './node-order.ts';
+import { NodeView } from './node-view.ts';
+import { OpenNodes } from './open-nodes.ts';
+
+/** A selector that names at most this share of the nodes gets its own view at once. */
+const NARROW_SHARE = 1 / 8;
+/** Building a view costs about as much as passing over every node this many times. */
+const PASSES_PER_VIEW = 4;
+
+/** Finds the first open node with room for a shape, without looking at those that have none. */
+export class NodeIndex {
+  readonly unconstrained = new Constraint({});
+  readonly open = new OpenNodes();
+  order: NodeOrder;
+  /** Rises whenever a search that failed might now succeed. */
+  growth = 0;
+  #all: NodeView;
+  readonly #constraints = new Map<string, Constraint>([['', this.unconstrained]]);
+  readonly #viewed = new Set<Constraint>();
+  readonly #byAttribute = new Map<string, Map<string | undefined, Node[]>>();
+  #byId: Node[] | undefined = undefined;
+  readonly #tainted = new Set<Node>();
+
+  constructor(order: NodeOrder) {
+    this.order = order;
+    this.#all = new NodeView(order);
+  }
+
+  /** Every node, by the bytes of its id. */
+  get byId(): readonly Node[] {
+    this.#byId ??= [...this.#all.members].sort(compareNodeIds);
+    return this.#byId;
+  }
+
+  constraint(spec: ConstraintSpec): Constraint {
+    return obtain(this.#constraints, constraintKey(spec), () => new Constraint(spec));
+  }
+
+  forget(constraint: Constraint): void {
+    if (constraint === this.unconstrained) return;
+    this.#constraints.delete(constraint.key);
+    this.#dropView(constraint);
+  }
+
+  reorder(order: NodeOrder): void {
+    const nodes = [...this.#all.members];
+    for (const constraint of this.#viewed) this.#dropView(constraint);
+    this.order = order;
+    this.open.roomChanged();
+    this.#all = new NodeView(order);
+    for (const node of nodes) {
+      node.listings = [];
+      this.#all.add(node);
+    }
+  }
+
+  /** Call when a node is added or removed, or its spec has changed. */
+  respecified(node: Node): void {
+    if (this.#all.members.has(node) === node.removed) this.#byId = undefined;
+    this.#byAttribute.clear();
+    setMember(this.#tainted, node, node.taints.length > 0 && !node.removed);
+    include(this.#all, node, !node.removed);
+    for (const constraint of this.#viewed) {
+      if (constraint.view) include(constraint.view, node, !node.removed && constraint.allows(node));
+    }
+    this.claimsChanged(node);
+  }
+
+  /** Call when a reservation or a hold on the node begins or ends. */
+  claimsChanged(node: Node): void {
+    this.open.update(node);
+    this.#relist(node, node.isOpen);
+  }
+
+  roomChanged(node: Node, grew: boolean): void {
+    this.open.roomChanged();
+    this.#relist(node, grew);
+  }
+
+  mayHold(size: Vector): boolean {
+    return this.#all.mayHold(size);
+  }
+
+  first(shape: Shape): Node | undefined {
+    if (shape.noRoomAt === this.growth) return undefined;
+    const view = this.#viewOf(shape.constraint);
+    const node = view ? view.first(shape.vector) : this.#all.first(shape.vector, this.#filter(shape.constraint));
+    if (!node) shape.noRoomAt = this.growth;
+    return node;
+  }
+
+  several(shape: Shape, count: number, accepts: (node: Node) => boolean): Node[] {
+    if (shape.noRoomAt === this.growth) return [];
+    const view = this.#viewOf(shape.constraint);
+    if (view) return view.several(shape.vector, count, accepts);
+    const allows = this.#filter(shape.constraint);
+    return this.#all.several(shape.vector, count, (node) => allows(node) && accepts(node));
+  }
+
+  /** The open nodes that could take the shape once they are empty, up to `count` of them, in no order. */
+  reservable(shape: Shape, count = Infinity): Node[] {
+    const found: Node[] = [];
+    if (shape.noReservationAt === this.growth) return found;
+    const members = this.#viewOf(shape.constraint)?.members;
+    const allows = this.#filter(shape.constraint);
+    for (const nodes of members && members.size < this.open.size ? [members] : this.open.largeEnough(shape.vector)) {
+      for (const node of nodes) {
+        if (node.isOpen && fits(shape.vector, node.capacity) && allows(node) && found.push(node) >= count) return found;
+      }
+    }
+    if (found.length === 0) shape.noReservationAt = this.growth;
+    return found;
+  }
+
+  #relist(node: Node, grew: boolean): void {
+    if (grew) this.growth++;
+    for (const listing of node.listings) listing.view.markStale(listing);
+  }
+
+  #filter(constraint: Constraint): (node: Node) => boolean {
+    return (node) => {
+      if (constraint.allows(node)) return true;
+      constraint.nodesPassedOver++;
+      return false;
+    };
+  }
+
+  /** A view of exactly the nodes that the constraint allows, if there is one or it is time to build it. */
+  #viewOf(constraint: Constraint): NodeView | undefined {
+    if (constraint.view) return constraint.view;
+    if (constraint === this.unconstrained && this.#tainted.size === 0) return this.#all;
+    const nodes = this.#all.members;
+    const candidates = constraint.nodesPassedOver > PASSES_PER_VIEW * nodes.size ? nodes : this.#named(constraint);
+    if (!candidates) return undefined;
+    constraint.view = new NodeView(this.order);
+    this.#viewed.add(constraint);
+    for (const node of candidates) if (constraint.allows(node)) constraint.view.add(node);
+    return constraint.view;
+  }
+
+  /** The few nodes that have a value which the selector demands. */
+  #named(constraint: Constraint): Node[] | undefined {
+    const nodes = this.#all.members;
+    for (const { key, values, negated } of constraint.selector?.terms ?? []) {
+      if (!values || negated) continue;
+      const byValue = obtain(this.#byAttribute, key, () => groupBy(nodes, (node) => node.attribute(key)));
+      const lists = [...new Set(values)].map((value) => byValue.get(value) ?? []);
+      if (lists.reduce((count, list) => count + list.length, 0) <= nodes.size * NARROW_SHARE) return lists.flat();
+    }
+    return undefined;
+  }
+
+  #dropView(constraint: Constraint): void {
+    for (const node of constraint.view?.members ?? []) constraint.view?.remove(node);
+    constraint.view = undefined;
+    constraint.nodesPassedOver = 0;
+    this.#viewed.delete(constraint);
+  }
+}
+
+function include(view: NodeView, node: Node, belongs: boolean): void {
+  if (!belongs) view.remove(node);
+  else if (!view.members.has(node)) view.add(node);
+}

@@ -1,0 +1,108 @@
+import { taintsOf } from '../../protocol/constraints.ts';
+import type { Amounts, StringMap } from '../../protocol/values.ts';
+import type { Ask } from '../applications/ask.ts';
+import type { Gang } from '../gangs/gang.ts';
+import type { Partition } from '../partition.ts';
+import { Entity } from '../records/entity.ts';
+import { Total } from '../resources/total.ts';
+import { at, NOTHING, type Vector, zeros } from '../resources/vector.ts';
+import { compareText } from '../structures/collections.ts';
+import type { Listing } from './node-view.ts';
+
+/** A node's stored settings. */
+export interface NodeSpec {
+  readonly capacity: Amounts;
+  /** Includes `si/node-partition`. */
+  readonly attributes: StringMap;
+  readonly schedulable: boolean;
+}
+
+export class Node extends Entity {
+  readonly partition: Partition;
+  readonly id: string;
+  /** The id's UTF-8 bytes, one to a character, since ties between nodes go by bytes. */
+  readonly sortKey: string;
+
+  spec: NodeSpec;
+  /** When it was created or last lost work. */
+  idleSince: number;
+
+  capacity: Vector = NOTHING;
+  taints: readonly string[] = [];
+  readonly allocated = new Total();
+  readonly occupied = new Total();
+  /** Capacity less allocated and occupied; may be negative. */
+  available: number[] = NOTHING as number[];
+  readonly allocations = new Set<Ask>();
+  foreign: readonly ForeignAllocation[] = [];
+  /** One ordinary reservation, or any number for asks that require this node. */
+  reservations: readonly Ask[] = [];
+  /** The atomic gang that keeps this node, and for how many of its members. */
+  heldBy: Gang | undefined = undefined;
+  heldMembers = 0;
+  listings: Listing[] = [];
+
+  constructor(serial: number, partition: Partition, id: string, spec: NodeSpec, idleSince: number) {
+    super(serial);
+    this.partition = partition;
+    this.id = id;
+    this.sortKey = Buffer.from(id).toString('latin1');
+    this.spec = spec;
+    this.idleSince = idleSince;
+    this.adopt(spec);
+  }
+
+  /** Whether any ask may be placed here without a claim on the node. */
+  get isOpen(): boolean {
+    return this.spec.schedulable && this.reservations.length === 0 && this.heldBy === undefined && !this.removed;
+  }
+
+  adopt(spec: NodeSpec): void {
+    this.spec = spec;
+    this.capacity = this.partition.cluster.types.lastingVectorOf(spec.capacity);
+    this.taints = taintsOf(spec.attributes);
+    this.recount();
+  }
+
+  attribute(key: string): string | undefined {
+    return Object.hasOwn(this.spec.attributes, key) ? this.spec.attributes[key] : undefined;
+  }
+
+  recount(): void {
+    const width = Math.max(this.capacity.length, this.allocated.values.length, this.occupied.values.length);
+    if (this.available.length < width) this.available = zeros(width);
+    for (let type = 0; type < this.available.length; type++) {
+      this.available[type] = at(this.capacity, type) - this.allocated.at(type) - this.occupied.at(type);
+    }
+  }
+}
+
+export function compareNodeIds(a: Node, b: Node): number {
+  return compareText(a.sortKey, b.sortKey);
+}
+
+export interface ForeignSpec {
+  readonly key: string;
+  readonly amounts: Amounts;
+  readonly tags: StringMap;
+  readonly priority: number;
+  readonly placedAt: number;
+}
+
+/** Work that another scheduler put on a node. It takes room, and counts against no queue. */
+export class ForeignAllocation extends Entity {
+  readonly node: Node;
+  readonly spec: ForeignSpec;
+  readonly vector: Vector;
+
+  constructor(serial: number, node: Node, spec: ForeignSpec) {
+    super(serial);
+    this.node = node;
+    this.spec = spec;
+    this.vector = node.partition.cluster.types.lastingVectorOf(spec.amounts);
+  }
+
+  get isStatic(): boolean {
+    return this.spec.tags.foreign === 'static';
+  }
+}

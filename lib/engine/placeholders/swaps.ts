@@ -1,0 +1,55 @@
+// A real ask takes over a placeholder's room in two steps: the RM is asked to release the placeholder, and once it
+// confirms, the ask is placed.
+import { type Ask, Flag } from '../applications/ask.ts';
+import { free, reportFreed, requestRelease, resume } from '../applications/endings.ts';
+import { reportOnNode, reportRequest } from '../applications/events.ts';
+import { beginChange, endChange } from '../books/changes.ts';
+import { dropHold } from '../gangs/holds.ts';
+import type { Node } from '../nodes/node.ts';
+import { describeAmounts } from '../resources/types.ts';
+import { place } from '../scheduling/place.ts';
+import { unreserve } from '../scheduling/reservations.ts';
+
+export function startSwap(member: Ask, placeholder: Ask, node: Node): void {
+  if (member.gang) dropHold(member.gang);
+  unreserve(member);
+  beginChange(member);
+  member.status = node === placeholder.node ? 'swapping' : 'moving';
+  member.node = node;
+  member.details = { ...member.details, replaces: placeholder.key };
+  endChange(member);
+  if (member.status === 'moving') reportOnNode(member, node, 'ADD', 'NODE_ALLOC');
+  requestRelease(placeholder, { type: 'PLACEHOLDER_REPLACED', message: `replacing allocationKey: ${member.key}` });
+}
+
+/** The member gives up a placeholder that is too small for it, and is scheduled normally once that has gone. */
+export function outgrow(member: Ask, placeholder: Ask): void {
+  beginChange(member);
+  member.flags |= Flag.oversized;
+  member.details = { ...member.details, replaces: placeholder.key };
+  endChange(member);
+  const message = (): string =>
+    `Task group ${member.details.taskGroup} of application ${member.application.id}: the ask needs ` +
+    `${describeAmounts(member.shape.amounts)}, more than the ${describeAmounts(placeholder.shape.amounts)} of ` +
+    `placeholder ${placeholder.key}`;
+  reportRequest(placeholder, message, member.shape.wire);
+  requestRelease(placeholder, { type: 'TIMEOUT', message: 'cancel placeholder: resource incompatible' });
+}
+
+/** The member is pending again, and awaits no particular placeholder. */
+export function undoSwap(member: Ask): void {
+  if (member.status === 'moving') reportOnNode(member, member.node as Node, 'REMOVE', 'NODE_ALLOC');
+  beginChange(member);
+  if (member.status !== 'pending') member.node = undefined;
+  member.status = 'pending';
+  member.details = { ...member.details, replaces: undefined };
+  endChange(member);
+}
+
+export function completeSwap(placeholder: Ask, member: Ask): void {
+  const { application } = member;
+  free(placeholder, 'PLACEHOLDER_REPLACED');
+  reportFreed(placeholder, 'PLACEHOLDER_REPLACED');
+  place(member, member.node as Node);
+  if (application.state === 'Resuming' && !application.hasPlaceholders) resume(application);
+}

@@ -1,0 +1,32 @@
+import type { Ask } from '../applications/ask.ts';
+import type { Queue } from '../queues/queue.ts';
+import type { Vector } from '../resources/vector.ts';
+
+/** What attempts to preempt have learnt, kept for as long as it holds. It spares work and decides nothing. */
+export class PreemptionMemo {
+  /** Leaves that run something and might have to give it up. */
+  donors: readonly Queue[] | undefined = undefined;
+  /** By scope: the most of each type that evictions could leave free on any one node; null if nothing can go. */
+  readonly reach = new Map<string, Vector | null>();
+  /** Takeable allocations under a queue, the next victim last. */
+  readonly victimsUnder = new Map<Queue, Ask[]>();
+  #isEmpty = true;
+
+  /** Call before storing anything. */
+  open(): this {
+    this.#isEmpty = false;
+    return this;
+  }
+
+  allocationsChanged(): void {
+    if (this.#isEmpty) return;
+    this.victimsChanged();
+    this.victimsUnder.clear();
+    this.#isEmpty = true;
+  }
+
+  victimsChanged(): void {
+    this.donors = undefined;
+    if (this.reach.size > 0) this.reach.clear();
+  }
+}

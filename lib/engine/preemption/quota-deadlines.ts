@@ -1,0 +1,44 @@
+import { adoptQuotaDeadline } from '../books/queues.ts';
+import { delays } from '../delays.ts';
+import type { Partition } from '../partition.ts';
+import type { Queue } from '../queues/queue.ts';
+import { type Bound, isExceeded } from '../resources/bound.ts';
+
+export function setQuotaDeadline(queue: Queue, deadline: number): void {
+  if (queue.quotaDeadline === deadline) return;
+  queue.partition.cluster.journal.touch(queue);
+  adoptQuotaDeadline(queue, Math.ceil(deadline));
+}
+
+function movesBothWays(before: Bound | undefined, after: Bound | undefined): boolean {
+  const types = [...(before?.types ?? []), ...(after?.types ?? [])];
+  const moves = types.map((type) => (after?.total.at(type) ?? 0) - (before?.total.at(type) ?? 0));
+  return moves.some((move) => move > 0) && moves.some((move) => move < 0);
+}
+
+/** After a reload: a queue left over its max gets a deadline, and one that it already has follows the delay. */
+export function rescheduleQuotaPreemption(queue: Queue, before: { max: Bound | undefined; delayMs: number }): void {
+  const delayMs = queue.settings.quotaPreemptionDelayMs;
+  if (delayMs === 0 || !queue.parent || !isExceeded(queue.max, queue.allocated)) setQuotaDeadline(queue, Infinity);
+  else if (queue.quotaDeadline === Infinity) setQuotaDeadline(queue, queue.partition.cluster.now + delayMs);
+  else if (!movesBothWays(before.max, queue.max))
+    setQuotaDeadline(queue, queue.quotaDeadline + delayMs - before.delayMs);
+}
+
+/** After the RM has placed or grown an allocation in the leaf, past any quota. */
+export function watchQuotas(leaf: Queue): void {
+  const { config, cluster } = leaf.partition;
+  if (!config.quotaPreemptionEnabled) return;
+  for (const queue of leaf.lineage) {
+    const delayMs = queue.settings.quotaPreemptionDelayMs;
+    const isUnwatched = queue.spec.isManaged && delayMs > 0 && queue.quotaDeadline === Infinity;
+    if (isUnwatched && isExceeded(queue.max, queue.allocated)) setQuotaDeadline(queue, cluster.now + delayMs);
+  }
+}
+
+export function nextQuotaDeadline({ config, quotaDeadlines, cluster }: Partition): number {
+  let next = Infinity;
+  if (config.quotaPreemptionEnabled) for (const queue of quotaDeadlines) next = Math.min(next, queue.quotaDeadline);
+  // One that has passed belongs to a queue that waited for its parent's turn.
+  return next > cluster.now ? next : cluster.now + delays.quotaCheck;
+}

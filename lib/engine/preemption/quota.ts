@@ -1,0 +1,137 @@
+// Quota preemption: a queue that has stayed over its own max until its deadline is brought back within it.
+import type { Ask } from '../applications/ask.ts';
+import type { Partition } from '../partition.ts';
+import { reportQueue, wireBound } from '../queues/events.ts';
+import type { Queue } from '../queues/queue.ts';
+import { isExceeded } from '../resources/bound.ts';
+import { describeAmounts } from '../resources/types.ts';
+import { at, compareVectors, sumOf, type Vector } from '../resources/vector.ts';
+import { groupBy, inArrivalOrder } from '../structures/collections.ts';
+import { setQuotaDeadline } from './quota-deadlines.ts';
+import { compareNewestFirst, reluctance, Trial, takeableUnder, type Unit, unitOf } from './trial.ts';
+
+const HOUR = 3_600_000;
+
+/** How much of each type to reclaim. */
+type Target = ReadonlyMap<number, number>;
+
+export function enforceQuotas(partition: Partition): void {
+  if (!partition.config.quotaPreemptionEnabled) return;
+  const enforced: Queue[] = [];
+  // Parents are older than their children, so they come first.
+  for (const queue of inArrivalOrder(partition.quotaDeadlines)) {
+    if (enforced.some((above) => queue.isWithin(above))) continue;
+    const isOver = isExceeded(queue.max, queue.allocated);
+    if (isOver && queue.quotaDeadline > partition.cluster.now) continue;
+    setQuotaDeadline(queue, Infinity);
+    if (!isOver) continue;
+    enforced.push(queue);
+    reclaim(queue);
+  }
+}
+
+/** The excess over the max, as far as the guarantees on the path allow. */
+function targetOf(queue: Queue, trial: Trial): Target {
+  const target = new Map<number, number>();
+  for (const type of queue.max?.types ?? []) {
+    let amount = queue.max ? -trial.left(queue, queue.max, type) : 0;
+    for (const step of queue.lineage) {
+      if (step.guaranteed?.types.includes(type)) amount = Math.min(amount, -trial.left(step, step.guaranteed, type));
+    }
+    if (amount > 0) target.set(type, amount);
+  }
+  return target;
+}
+
+/** Splits a target among the leaves, by how far each child is above its guarantee. */
+function distribute(queue: Queue, target: Target, shares: Map<Queue, Target>): void {
+  if (queue.children.size === 0) shares.set(queue, target);
+  const children = inArrivalOrder(queue.children.values());
+  const weightOf = ({ allocated, guaranteed }: Queue, type: number): number =>
+    Math.max(0, allocated.at(type) - (guaranteed?.total.at(type) ?? 0));
+  const sums = new Map(
+    [...target.keys()].map((type) => [type, children.reduce((sum, c) => sum + weightOf(c, type), 0)]),
+  );
+  for (const child of children) {
+    const parts = [...target]
+      .filter(([type]) => weightOf(child, type) > 0)
+      .map(([type, amount]) => [type, Math.floor((weightOf(child, type) / (sums.get(type) ?? 1)) * amount)] as const);
+    if (parts.length > 0) distribute(child, new Map(parts), shares);
+  }
+}
+
+function inVictimOrder(asks: readonly Ask[], target: Target): Ask[] {
+  const ranked = asks.map((ask) => {
+    const { vector } = ask.shape;
+    const wanted = [...target.keys()].filter((type) => at(vector, type) > 0);
+    const { max } = ask.application.queue;
+    return {
+      ask,
+      relevance: Math.floor((100 * wanted.length) / vector.filter((amount) => amount > 0).length),
+      size: wanted.map((type) => at(vector, type) / (max?.total.at(type) || 1)).sort((a, b) => b - a),
+    };
+  });
+  return ranked
+    .filter(({ size }) => size.length > 0)
+    .sort(
+      (a, b) =>
+        reluctance(a.ask) - reluctance(b.ask) ||
+        b.relevance - a.relevance ||
+        a.ask.priority - b.ask.priority ||
+        Math.floor(b.ask.createdAt / HOUR) - Math.floor(a.ask.createdAt / HOUR) ||
+        compareVectors(a.size, b.size) ||
+        compareNewestFirst(a.ask, b.ask),
+    )
+    .map(({ ask }) => ask);
+}
+
+function reclaim(queue: Queue): void {
+  const trial = new Trial();
+  const target = targetOf(queue, trial);
+  const candidates = inVictimOrder(takeableUnder(queue), target);
+  if (candidates.length === 0) return;
+  const isAboveGuarantee = (step: Queue, size: Vector): boolean =>
+    !trial.wouldBreakGuarantee(step, size) &&
+    [...target.keys()].every(
+      (type) =>
+        at(size, type) === 0 || !step.guaranteed?.types.includes(type) || trial.left(step, step.guaranteed, type) < 0,
+    );
+  const takeEach = (asks: readonly Ask[], isWanted: (unit: Unit) => boolean): void => {
+    const tried = new Set<unknown>();
+    for (const ask of asks) {
+      const unit = trial.has(ask) || tried.has(ask.gang ?? ask) ? undefined : unitOf(ask);
+      tried.add(ask.gang ?? ask);
+      if (unit && isWanted(unit) && unit.leaf.lineage.every((step) => isAboveGuarantee(step, unit.size)))
+        trial.evict(unit);
+    }
+  };
+
+  const shares = new Map<Queue, Target>();
+  distribute(queue, target, shares);
+  const byLeaf = groupBy(candidates, (ask) => ask.application.queue);
+  for (const [leaf, share] of shares) {
+    takeEach(inVictimOrder(byLeaf.get(leaf) ?? [], share), ({ size }) =>
+      [...share].every(([type, amount]) => trial.removedFrom(leaf, type) + at(size, type) <= amount),
+    );
+  }
+  // Shares are rounded down and never overshot, so the rest is taken wherever it can be.
+  const shortTypes = (): number[] =>
+    [...target].filter(([type, n]) => trial.removedFrom(queue, type) < n).map(([type]) => type);
+  if (shortTypes().length > 0) {
+    takeEach(candidates, ({ size }) => shortTypes().some((type) => at(size, type) > 0));
+    trial.spareNeedless([...trial.units], ({ size }) => !shortTypes().some((type) => at(size, type) > 0));
+  }
+  trial.commit(
+    undefined,
+    (victim) => `preempting allocations to enforce new max quota for queue : ${victim.application.queue.path}`,
+  );
+  report(queue, target, trial, candidates.length);
+}
+
+function report(queue: Queue, target: Target, trial: Trial, candidates: number): void {
+  const { types } = queue.partition.cluster;
+  const wanted = describeAmounts(types.amounts(types.names.map((_, type) => target.get(type) ?? 0)));
+  const claimed = describeAmounts(types.amounts(sumOf([...trial.units].map(({ size }) => size))));
+  const message = `To reclaim: ${wanted}, claimed: ${claimed}, candidates: ${candidates}, preempted: ${trial.victimCount}`;
+  reportQueue(queue, { change: 'SET', detail: 'QUEUE_PREEMPTION', resource: wireBound(queue, queue.max), message });
+}

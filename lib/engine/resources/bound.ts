@@ -1,0 +1,57 @@
+import type { Quota } from '../../config/model.ts';
+import { Total } from './total.ts';
+import type { ResourceTypes } from './types.ts';
+import { at, type Vector } from './vector.ts';
+
+/** A max, a guarantee or a limit. It says nothing of the types that it does not list. */
+export interface Bound {
+  readonly types: readonly number[];
+  readonly total: Total;
+}
+
+export function boundOf(quota: Quota | undefined, types: ResourceTypes): Bound | undefined {
+  if (!quota) return undefined;
+  const total = new Total();
+  const listed = Object.entries(quota).map(([name, amount]) => {
+    const type = types.lastingNumberOf(name);
+    total.set(type, BigInt(amount));
+    return type;
+  });
+  return { types: listed, total };
+}
+
+export function unlimited(types: ResourceTypes): number[] {
+  return types.names.map(() => Infinity);
+}
+
+/** Lowers `room` to what `bound` leaves after `used`. */
+export function narrow(room: number[], bound: Bound | undefined, used: Total): void {
+  if (bound === undefined) return;
+  for (const type of bound.types) {
+    const left = bound.total.minus(used, type);
+    if (left < (room[type] as number)) room[type] = left;
+  }
+}
+
+export function hasRoom(bound: Bound | undefined, used: Total, need: Vector): boolean {
+  if (bound === undefined) return true;
+  for (const type of bound.types) {
+    const amount = at(need, type);
+    if (amount > 0 && amount > bound.total.minus(used, type)) return false;
+  }
+  return true;
+}
+
+export function couldEverHold(bound: Bound | undefined, need: Vector): boolean {
+  return !bound || bound.types.every((type) => at(need, type) <= bound.total.at(type));
+}
+
+export function isExceeded(bound: Bound | undefined, used: Total): boolean {
+  return bound?.types.some((type) => bound.total.minus(used, type) < 0) ?? false;
+}
+
+export function sameQuota(a: Quota | undefined, b: Quota | undefined): boolean {
+  if (!a || !b) return a === b;
+  const entries = Object.entries(a);
+  return entries.length === Object.keys(b).length && entries.every(([name, amount]) => b[name] === amount);
+}

@@ -1,0 +1,80 @@
+import type { Amounts, WireResource } from '../../protocol/values.ts';
+import { toWireResource } from '../../protocol/wire.ts';
+import type { Constraint } from '../nodes/constraint.ts';
+import type { ResourceTypes } from './types.ts';
+import type { Vector } from './vector.ts';
+
+/** A size and the nodes that it may use. Asks of one shape share one object, and so whatever is learnt about it. */
+export class Shape {
+  readonly key: string;
+  readonly amounts: Amounts;
+  readonly vector: Vector;
+  readonly constraint: Constraint;
+  users = 0;
+  everPlaced = false;
+  /** The node index's `growth` when no node had room for it, and when none could be reserved for it. */
+  noRoomAt = -1;
+  noReservationAt = -1;
+  #wire: WireResource | undefined = undefined;
+
+  constructor(key: string, amounts: Amounts, vector: Vector, constraint: Constraint) {
+    this.key = key;
+    this.amounts = amounts;
+    this.vector = vector;
+    this.constraint = constraint;
+  }
+
+  get wire(): WireResource {
+    this.#wire ??= toWireResource(this.amounts);
+    return this.#wire;
+  }
+}
+
+export class Shapes {
+  readonly #types: ResourceTypes;
+  readonly #onUnused: (constraint: Constraint) => void;
+  readonly #byKey = new Map<string, Shape>();
+  // Requests and records reuse one object for equal amounts, which spares building the key.
+  readonly #byIdentity = new WeakMap<Amounts, Shape>();
+
+  constructor(types: ResourceTypes, onUnused: (constraint: Constraint) => void) {
+    this.#types = types;
+    this.#onUnused = onUnused;
+  }
+
+  /** Whether the amounts are known to belong to a live ask, and so to be valid. */
+  knows(amounts: Amounts): boolean {
+    return (this.#byIdentity.get(amounts)?.users ?? 0) > 0;
+  }
+
+  acquire(amounts: Amounts, constraint: Constraint): Shape {
+    let shape = this.#byIdentity.get(amounts);
+    if (shape === undefined || shape.users === 0 || shape.constraint !== constraint) {
+      const sorted = sortedByName(amounts);
+      const key = JSON.stringify(sorted) + constraint.key;
+      shape = this.#byKey.get(key);
+      if (shape) {
+        this.#byIdentity.set(amounts, shape);
+      } else {
+        shape = new Shape(key, sorted, this.#types.borrow(sorted), constraint);
+        this.#byKey.set(key, shape);
+        constraint.users++;
+      }
+    }
+    shape.users++;
+    return shape;
+  }
+
+  release(shape: Shape): void {
+    if (--shape.users > 0) return;
+    this.#byKey.delete(shape.key);
+    this.#types.giveBack(shape.amounts);
+    if (--shape.constraint.users === 0) this.#onUnused(shape.constraint);
+  }
+}
+
+function sortedByName(amounts: Amounts): Amounts {
+  const sorted: Record<string, number> = {};
+  for (const name of Object.keys(amounts).sort()) sorted[name] = amounts[name] as number;
+  return sorted;
+}

@@ -1,0 +1,91 @@
+import { limits } from '../../protocol/limits.ts';
+import type { Amounts, ExactAmounts } from '../../protocol/values.ts';
+import { compareText } from '../structures/collections.ts';
+import type { Total } from './total.ts';
+import { at, type Vector, zeros } from './vector.ts';
+
+/**
+ * Numbers the resource types so that amounts can be dense vectors. The numbers differ between replicas, so anything
+ * that depends on the order of types goes through `byName`.
+ */
+export class ResourceTypes {
+  readonly names: string[] = [];
+  byName: readonly number[] = [];
+  readonly #numbers = new Map<string, number>();
+  /** How many shapes of ask use each type. */
+  readonly #asked = new Map<string, number>();
+  /** Types that a node, a quota or past usage has named. The others' numbers are reused once no ask has them. */
+  readonly #lasting = new Set<number>();
+  readonly #spare: number[] = [];
+
+  lastingNumberOf(name: string): number {
+    const type = this.#numberOf(name);
+    this.#lasting.add(type);
+    return type;
+  }
+
+  lastingVectorOf(amounts: Amounts): number[] {
+    for (const name of Object.keys(amounts)) this.lastingNumberOf(name);
+    return this.#vectorOf(amounts);
+  }
+
+  admitsAsk(amounts: object): boolean {
+    const unseen = Object.keys(amounts).filter((name) => !this.#asked.has(name));
+    return this.#asked.size + unseen.length <= limits.resourceTypesPerCluster;
+  }
+
+  borrow(amounts: Amounts): Vector {
+    for (const name of Object.keys(amounts)) this.#asked.set(name, (this.#asked.get(name) ?? 0) + 1);
+    return this.#vectorOf(amounts);
+  }
+
+  giveBack(amounts: Amounts): void {
+    for (const name of Object.keys(amounts)) {
+      const users = (this.#asked.get(name) ?? 0) - 1;
+      this.#asked.set(name, users);
+      if (users > 0) continue;
+      this.#asked.delete(name);
+      const type = this.#numberOf(name);
+      if (this.#lasting.has(type)) continue;
+      this.#numbers.delete(name);
+      this.#spare.push(type);
+    }
+  }
+
+  /** Zeros are left out. */
+  amounts(vector: Vector): Amounts {
+    const present = this.byName.filter((type) => at(vector, type) !== 0);
+    return Object.fromEntries(present.map((type) => [this.names[type], vector[type]]));
+  }
+
+  /** The given types, or else those that are not zero. */
+  exactAmounts(total: Total, types?: readonly number[]): ExactAmounts {
+    const present = this.byName.filter((type) => (types ? types.includes(type) : total.at(type) !== 0));
+    return Object.fromEntries(present.map((type) => [this.names[type], total.exact(type)]));
+  }
+
+  #vectorOf(amounts: Amounts): number[] {
+    const names = Object.keys(amounts);
+    const types = names.map((name) => this.#numberOf(name));
+    const vector = zeros(Math.max(-1, ...types) + 1);
+    for (const [index, type] of types.entries()) vector[type] = amounts[names[index] as string] as number;
+    return vector;
+  }
+
+  #numberOf(name: string): number {
+    let type = this.#numbers.get(name);
+    if (type === undefined) {
+      type = this.#spare.pop() ?? this.names.length;
+      this.names[type] = name;
+      this.#numbers.set(name, type);
+      this.byName = [...this.names.keys()].sort((a, b) => compareText(this.names[a] ?? '', this.names[b] ?? ''));
+    }
+    return type;
+  }
+}
+
+/** As YuniKorn prints a resource in messages. */
+export function describeAmounts(amounts: ExactAmounts): string {
+  const parts = Object.entries(amounts).sort(([a], [b]) => compareText(a, b));
+  return `map[${parts.map(([name, amount]) => `${name}:${amount}`).join(' ')}]`;
+}

@@ -1,0 +1,218 @@
+import type { Application } from '../applications/application.ts';
+import type { Ask } from '../applications/ask.ts';
+import type { Gang } from '../gangs/gang.ts';
+import type { Account } from '../limits/account.ts';
+import type { Partition } from '../partition.ts';
+import type { Queue } from '../queues/queue.ts';
+import type { Shape } from '../resources/shape.ts';
+import { leastOf } from '../resources/vector.ts';
+import { obtain } from '../structures/collections.ts';
+import type { Entry, OrderedSet } from '../structures/ordered-set.ts';
+import { Timers } from '../structures/timers.ts';
+import { Line, Prospect } from './line.ts';
+import { relist } from './listing.ts';
+import { rankApplication, rankQueue } from './orders.ts';
+
+export type Sleeper = Line | Application | Queue;
+
+/** An agenda flag beside the prospects: the application is not known to be held by a queue's `maxapplications`. */
+export const UNGATED = 8;
+
+/**
+ * What is worth trying, in the order in which to try it: queues under each parent, applications in each leaf, lines of
+ * asks in each application. What fails is put to sleep until something changes that could help it. The agenda only
+ * saves work; waking everything at any moment would change no decision.
+ */
+export class Agenda {
+  readonly alarms = new Timers<Ask>(({ serial }) => serial);
+  /** Repeats of failed preemptions, which are worth a cycle of their own only after a change. */
+  readonly retries = new Timers<Ask>(({ serial }) => serial);
+  readonly backoffs = new Timers<Application>(({ serial }) => serial);
+  /** The leaders of the complete gangs that have waited long enough to hold nodes. */
+  readonly overdueLeaders = new Set<Ask>();
+  readonly swapsDue = new Set<Application>();
+  readonly swapsBlocked = new Set<Application>();
+  reservationsAreStale = false;
+  holdsAreStale = false;
+  /** Effort spent, in units of about one decision. */
+  work = 0;
+
+  readonly #partition: Partition;
+  readonly #staleApplications: Application[] = [];
+  readonly #staleGangs = new Set<Gang>();
+  #sharesAreStale = false;
+  #isLoosened = false;
+  readonly #sleepers = new Set<Sleeper>();
+  readonly #wantingRoom = new Map<Shape, Set<Sleeper>>();
+  readonly #wantingNode = new Map<Shape, Set<Sleeper>>();
+
+  constructor(partition: Partition) {
+    this.#partition = partition;
+  }
+
+  applicationChanged(application: Application): void {
+    if (application.isStale) return;
+    application.isStale = true;
+    this.#staleApplications.push(application);
+  }
+
+  queueChanged(from: Queue): void {
+    for (let queue: Queue | undefined = from; queue !== undefined && !queue.isStale; queue = queue.parent) {
+      queue.isStale = true;
+      queue.parent?.staleChildren.push(queue);
+    }
+  }
+
+  gangChanged(gang: Gang): void {
+    this.#staleGangs.add(gang);
+  }
+
+  /** Root's max has moved, and with it any queue's share. */
+  sharesChanged(): void {
+    this.#sharesAreStale = true;
+  }
+
+  /** Room, quota or a slot has come free somewhere. */
+  loosen(): void {
+    this.#isLoosened = true;
+    this.reservationsAreStale = true;
+    this.holdsAreStale = true;
+    if (this.swapsBlocked.size === 0) return;
+    for (const application of this.swapsBlocked) this.swapsDue.add(application);
+    this.swapsBlocked.clear();
+  }
+
+  /** Until the account's usage falls or, without one, until anything loosens. */
+  sleep(sleeper: Sleeper, account?: Account): void {
+    // What a gang's hold keeps from an ask can also be won by a change in any other queue.
+    if (!account || this.#partition.holds.size > 0) {
+      this.#putToBed(sleeper, this.#sleepers);
+      return;
+    }
+    account.sleepers ??= new Set();
+    this.#putToBed(sleeper, account.sleepers);
+  }
+
+  /** Until a node could take the line's shape or, if it may reserve, could be reserved for it. */
+  sleepForNode(line: Line): void {
+    const beds = line.prospect === Prospect.reservation ? this.#wantingNode : this.#wantingRoom;
+    this.#putToBed(
+      line,
+      obtain(beds, line.head.shape, () => new Set()),
+    );
+  }
+
+  wake(bed: Set<Sleeper> | undefined): void {
+    if (bed === undefined || bed.size === 0) return;
+    for (const sleeper of bed) {
+      if (sleeper instanceof Line) {
+        sleeper.head.application.lines.wake(sleeper);
+        this.applicationChanged(sleeper.head.application);
+      } else if ('lines' in sleeper) {
+        this.applicationChanged(sleeper);
+      } else {
+        this.queueChanged(sleeper);
+      }
+    }
+    bed.clear();
+  }
+
+  /** Brings back whatever the changes since the last call may have helped. */
+  wakeHelped(): void {
+    if (!this.#isLoosened) return;
+    this.#isLoosened = false;
+    const { nodeIndex, holds } = this.#partition;
+    this.wake(this.#sleepers);
+    for (const beds of [this.#wantingRoom, this.#wantingNode]) {
+      for (const [shape, bed] of beds) {
+        const isOver = bed.size === 0 || holds.size > 0 || nodeIndex.first(shape) !== undefined;
+        if (!isOver && (beds === this.#wantingRoom || nodeIndex.reservable(shape, 1).length === 0)) continue;
+        this.wake(bed);
+        beds.delete(shape);
+      }
+    }
+  }
+
+  /** Lists again what time alone has changed. */
+  catchUp(now: number): void {
+    for (const timers of [this.alarms, this.retries]) {
+      for (let timer = timers.next; timer !== undefined && timer.at <= now; timer = timers.next) {
+        timer.subject.timer = timers.reset(timer, timer.subject, Infinity);
+        relist(timer.subject);
+      }
+    }
+    for (let timer = this.backoffs.next; timer !== undefined && timer.at <= now; timer = this.backoffs.next) {
+      timer.subject.backoffTimer = this.backoffs.reset(timer, timer.subject, Infinity);
+      this.applicationChanged(timer.subject);
+    }
+  }
+
+  /** Puts every order right again. */
+  refresh(): void {
+    if (this.#staleGangs.size > 0) {
+      for (const gang of this.#staleGangs) for (const member of gang.waiting) relist(member);
+      this.#staleGangs.clear();
+    }
+    if (this.#sharesAreStale) {
+      this.#sharesAreStale = false;
+      for (const queue of this.#partition.queues.values()) this.queueChanged(queue);
+    }
+    for (let stale = this.#staleApplications.pop(); stale !== undefined; stale = this.#staleApplications.pop()) {
+      this.#refreshApplication(stale);
+    }
+    const { root } = this.#partition;
+    if (root.isStale) refreshQueue(root);
+  }
+
+  #putToBed(sleeper: Sleeper, bed: Set<Sleeper>): void {
+    if (sleeper instanceof Line) {
+      sleeper.head.application.lines.sleep(sleeper, bed);
+      this.applicationChanged(sleeper.head.application);
+      return;
+    }
+    const entry = sleeper.entry as Entry<unknown>;
+    entry.set?.remove(entry);
+    bed.add(sleeper);
+    const above = 'lines' in sleeper ? sleeper.queue : sleeper.parent;
+    if (above) this.queueChanged(above);
+  }
+
+  #refreshApplication(application: Application): void {
+    const { entry, queue } = application;
+    application.isStale = false;
+    rankApplication(application);
+    const lines = application.lines.order.root;
+    if (lines === undefined || application.state === 'Resuming' || application.backoffTimer !== undefined) {
+      entry.set?.remove(entry);
+    } else {
+      entry.need = lines.least;
+      const isGated = application.state === 'Accepted' && application.progress.heldBack === 'queue';
+      entry.flags = isGated ? lines.anyFlags : lines.anyFlags | UNGATED;
+      enlist(queue.applicationOrder, entry);
+    }
+    this.queueChanged(queue);
+  }
+}
+
+function enlist<T>(order: OrderedSet<T>, entry: Entry<T>): void {
+  if (entry.set === undefined) order.add(entry);
+  else order.update(entry);
+}
+
+function refreshQueue(queue: Queue): void {
+  const { staleChildren, childOrder } = queue;
+  queue.isStale = false;
+  // Ties between queues read live totals, so every queue whose totals have moved must be out before any goes back.
+  for (const { entry } of staleChildren) entry.set?.remove(entry);
+  for (let child = staleChildren.pop(); child !== undefined; child = staleChildren.pop()) {
+    refreshQueue(child);
+    rankQueue(child);
+    const own = child.applicationOrder.root;
+    const below = child.childOrder.root;
+    const either = own ?? below;
+    if (either === undefined) continue;
+    child.entry.need = own && below ? leastOf(own.least, below.least) : either.least;
+    child.entry.flags = either.anyFlags | (below?.anyFlags ?? 0);
+    childOrder.add(child.entry);
+  }
+}

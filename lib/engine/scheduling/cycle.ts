@@ -1,0 +1,53 @@
+import { delays } from '../delays.ts';
+import { signalOutstanding } from '../demand/outstanding.ts';
+import { runHoldPhase } from '../gangs/hold-phase.ts';
+import type { Partition } from '../partition.ts';
+import { runSwapPhase } from '../placeholders/swap-phase.ts';
+import { enforceQuotas } from '../preemption/quota.ts';
+import { nextQuotaDeadline } from '../preemption/quota-deadlines.ts';
+import { takeNormalStep } from './normal-phase.ts';
+import { unreserve } from './reservations.ts';
+import { expiredReservations, nextReservationExpiry, runReservedPhase } from './reserved-phase.ts';
+
+/** Decides until nothing is left to decide or the work is used up. Returns the work left: above 0 only at rest. */
+export function decide(partition: Partition, work: number): number {
+  const { agenda } = partition;
+  agenda.work = 0;
+  agenda.catchUp(partition.cluster.now);
+  // Each phase runs only when those before it have nothing to do, however the work is sliced.
+  while (agenda.work < work) {
+    agenda.refresh();
+    if (agenda.reservationsAreStale && partition.reserved.size > 0) runReservedPhase(partition, work);
+    else if (agenda.holdsAreStale && agenda.overdueLeaders.size + partition.holds.size > 0) runHoldPhase(partition);
+    else if (agenda.swapsDue.size > 0) runSwapPhase(partition, work);
+    else if (takeNormalStep(partition)) agenda.work++;
+    else if (!dropExpiredReservations(partition)) return Math.max(1, work - agenda.work);
+  }
+  return 0;
+}
+
+function dropExpiredReservations(partition: Partition): boolean {
+  const expired = expiredReservations(partition);
+  for (const ask of expired) unreserve(ask);
+  return expired.length > 0;
+}
+
+/** What follows scheduling once every partition is at rest. */
+export function finishCycle(partition: Partition): void {
+  enforceQuotas(partition);
+  signalOutstanding(partition);
+}
+
+/** When time alone next makes a cycle worth running. */
+export function nextCycleAt(partition: Partition): number {
+  const { agenda, cluster } = partition;
+  // A preemption that failed would fail again unless something has changed since.
+  const isRetryUseful = agenda.retries.nextAt - delays.preemptionRetry <= cluster.changedAt;
+  return Math.min(
+    agenda.alarms.nextAt,
+    agenda.backoffs.nextAt,
+    isRetryUseful ? agenda.retries.nextAt : Infinity,
+    nextReservationExpiry(partition),
+    nextQuotaDeadline(partition),
+  );
+}

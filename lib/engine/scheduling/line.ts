@@ -1,0 +1,103 @@
+import { type Ask, compareAsks } from '../applications/ask.ts';
+import type { Shape } from '../resources/shape.ts';
+import { Heap } from '../structures/heap.ts';
+import { Entry, OrderedSet } from '../structures/ordered-set.ts';
+import type { Sleeper } from './agenda.ts';
+
+/** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
+export const Prospect = {
+  /** A placement, if a node has room. */
+  placement: 0,
+  /** It has never been looked at. */
+  firstVisit: 1,
+  /** Something that needs no free room: a preemption, a claim on its required node, a gang's search. */
+  attention: 2,
+  /** A placement, or else a reservation. */
+  reservation: 4,
+} as const;
+export type Prospect = (typeof Prospect)[keyof typeof Prospect];
+
+/** Asks of one application with one shape and prospect. If the first cannot run, none can, so only it is tried. */
+export class Line {
+  readonly key: Shape | Ask;
+  readonly prospect: Prospect;
+  readonly asks: Heap<Ask> = new Heap(compareAsks);
+  readonly entry = new Entry<Line>(this);
+  head: Ask;
+  bed: Set<Sleeper> | undefined = undefined;
+  /** The next line with the same key. */
+  next: Line | undefined = undefined;
+
+  constructor(key: Shape | Ask, prospect: Prospect, head: Ask) {
+    this.key = key;
+    this.prospect = prospect;
+    this.head = head;
+    this.entry.need = head.shape.vector;
+    this.entry.flags = prospect;
+  }
+}
+
+const compareLines = (a: Line, b: Line): number => compareAsks(a.head, b.head);
+
+/** One application's lines, those that are awake in the order of their first asks. */
+export class Lines {
+  readonly order: OrderedSet<Line> = new OrderedSet(compareLines);
+  #byKey: Map<Shape | Ask, Line> | undefined = undefined;
+
+  add(ask: Ask, prospect: Prospect): void {
+    // Gang members of one shape may still differ in where they can go.
+    const key = ask.gang ? ask : ask.shape;
+    this.#byKey ??= new Map();
+    const first = this.#byKey.get(key);
+    let line = first;
+    while (line !== undefined && line.prospect !== prospect) line = line.next;
+    if (line === undefined) {
+      line = new Line(key, prospect, ask);
+      line.next = first;
+      this.#byKey.set(key, line);
+    }
+    line.asks.add(ask);
+    ask.line = line;
+    if (line.asks.top === ask) this.wake(line);
+  }
+
+  remove(ask: Ask): void {
+    const { line } = ask;
+    if (line === undefined) return;
+    line.asks.remove(ask);
+    ask.line = undefined;
+    if (line.asks.top === undefined) this.#close(line);
+    else if (line.head === ask) this.wake(line);
+  }
+
+  sleep(line: Line, bed: Set<Sleeper>): void {
+    line.entry.set?.remove(line.entry);
+    line.bed = bed;
+    bed.add(line);
+  }
+
+  wake(line: Line): void {
+    const { entry } = line;
+    line.bed?.delete(line);
+    line.bed = undefined;
+    line.head = line.asks.top as Ask;
+    if (this.order.root === entry && entry.left === undefined && entry.right === undefined) return;
+    entry.set?.remove(entry);
+    this.order.add(entry);
+  }
+
+  #close(line: Line): void {
+    line.entry.set?.remove(line.entry);
+    line.bed?.delete(line);
+    let before = this.#byKey?.get(line.key);
+    if (before !== line) {
+      while (before !== undefined && before.next !== line) before = before.next;
+      if (before) before.next = line.next;
+    } else if (line.next) {
+      this.#byKey?.set(line.key, line.next);
+    } else {
+      this.#byKey?.delete(line.key);
+      if (this.#byKey?.size === 0) this.#byKey = undefined;
+    }
+  }
+}

@@ -1,0 +1,109 @@
+// One step of ordinary scheduling: down the queue tree to the first application with hope, and to its first such ask.
+import type { Application } from '../applications/application.ts';
+import { reportApplication } from '../applications/events.ts';
+import { revise } from '../books/changes.ts';
+import { accountWithoutRoom, accountWithoutSlot, freeSlots, queueWithoutSlot } from '../limits/gates.ts';
+import { chooseGroup } from '../limits/tracking.ts';
+import type { Partition } from '../partition.ts';
+import type { Queue } from '../queues/queue.ts';
+import { narrow, unlimited } from '../resources/bound.ts';
+import { fits, type Vector } from '../resources/vector.ts';
+import type { Sieve } from '../structures/ordered-set.ts';
+import { UNGATED } from './agenda.ts';
+import { attempt } from './attempt.ts';
+import { Prospect } from './line.ts';
+import { noteRunnable } from './place.ts';
+
+/** Rules out asks that a visit would leave exactly as they are. */
+class Hope implements Sieve {
+  readonly #partition: Partition;
+  readonly headroom: number[];
+  userRoom: number[] | undefined = undefined;
+  isGateShut = false;
+
+  constructor(partition: Partition) {
+    this.#partition = partition;
+    this.headroom = unlimited(partition.cluster.types);
+  }
+
+  admits(least: Vector, flags: number): boolean {
+    if (this.isGateShut && (flags & UNGATED) === 0) return false;
+    if (flags & Prospect.firstVisit) return true;
+    if (this.userRoom !== undefined && !fits(least, this.userRoom)) return false;
+    if (flags & Prospect.attention) return true;
+    if (!fits(least, this.headroom)) return false;
+    const { nodeIndex, holds } = this.#partition;
+    if (holds.size > 0 || (flags & Prospect.reservation && nodeIndex.open.size > 0)) return true;
+    return nodeIndex.mayHold(least);
+  }
+}
+
+/** Makes one decision or rules one thing out. Returns false when nothing is left to try. */
+export function takeNormalStep(partition: Partition): boolean {
+  const { agenda } = partition;
+  agenda.wakeHelped();
+  agenda.refresh();
+  const hope = new Hope(partition);
+  let isGateShut = false;
+  for (let queue: Queue = partition.root; ; ) {
+    narrow(hope.headroom, queue.max, queue.allocated);
+    isGateShut ||= freeSlots(queue) <= 0;
+    hope.isGateShut = isGateShut;
+    const application = queue.applicationOrder.candidate(hope);
+    hope.isGateShut = false;
+    if (application !== undefined) {
+      visit(application, hope);
+      return true;
+    }
+    const child = queue.childOrder.candidate(hope);
+    if (child === undefined) {
+      if (queue.parent !== undefined) agenda.sleep(queue);
+      return queue.parent !== undefined;
+    }
+    queue = child;
+  }
+}
+
+function visit(application: Application, hope: Hope): void {
+  const { agenda, cluster } = application.partition;
+  const { order } = application.lines;
+  const hasNewAsks = ((order.root?.anyFlags ?? 0) & Prospect.firstVisit) !== 0;
+  if (hasNewAsks) chooseGroup(application);
+  if (application.state === 'Accepted' && !passesGate(application, hasNewAsks)) return;
+  if (application.limited.length > 0) {
+    hope.userRoom = unlimited(cluster.types);
+    for (const account of application.limited) narrow(hope.userRoom, account.limit?.resources, account.allocated);
+  }
+  const line = order.candidate(hope);
+  if (line === undefined) agenda.sleep(application, accountWithoutRoom(application, application.entry.need));
+  else if (line.prospect !== Prospect.firstVisit || !startsBackoff(application)) attempt(line);
+}
+
+/** Events are given only while there are new asks: other visits depend on the agenda, which replicas do not share. */
+function passesGate(application: Application, hasNewAsks: boolean): boolean {
+  const { agenda } = application.partition;
+  const queue = queueWithoutSlot(application);
+  const account = queue ? undefined : accountWithoutSlot(application);
+  if (!queue && !account) {
+    if (hasNewAsks) noteRunnable(application);
+    return true;
+  }
+  if (hasNewAsks && application.progress.heldBack === undefined) {
+    revise(application, { heldBack: queue ? 'queue' : 'quota' });
+    reportApplication(application, { detail: queue ? 'APP_CANNOTRUN_QUEUE' : 'APP_CANNOTRUN_QUOTA' });
+    agenda.refresh();
+  }
+  agenda.sleep(application, account);
+  return false;
+}
+
+/** Only an ask's first miss counts, so each pause is followed by the asks that have not had a turn. */
+function startsBackoff(application: Application): boolean {
+  const { backoffMisses, backoffDelayMs } = application.queue.settings;
+  if (backoffMisses === 0 || (application.progress.misses ?? 0) < backoffMisses) return false;
+  revise(application, {
+    misses: undefined,
+    backoffUntil: application.partition.cluster.now + Math.ceil(backoffDelayMs),
+  });
+  return true;
+}

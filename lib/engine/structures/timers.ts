@@ -1,0 +1,39 @@
+import { Heap } from './heap.ts';
+
+export interface Timer<T> {
+  readonly at: number;
+  readonly subject: T;
+  readonly owner: Timers<T>;
+  slot: number;
+}
+
+/** Deadlines in time order. Timers due together fire in their subjects' order of arrival. */
+export class Timers<T> {
+  readonly #heap: Heap<Timer<T>>;
+
+  constructor(serialOf: (subject: T) => number) {
+    this.#heap = new Heap((a, b) => a.at - b.at || serialOf(a.subject) - serialOf(b.subject));
+  }
+
+  get size(): number {
+    return this.#heap.items.length;
+  }
+
+  get next(): Timer<T> | undefined {
+    return this.#heap.top;
+  }
+
+  get nextAt(): number {
+    return this.#heap.top?.at ?? Infinity;
+  }
+
+  /** Replaces `current`, which may belong to other timers. A time of Infinity only cancels it. */
+  reset(current: Timer<T> | undefined, subject: T, at: number): Timer<T> | undefined {
+    if (current?.at === at && current.owner === this) return current;
+    if (current) current.owner.#heap.remove(current);
+    if (at === Infinity) return undefined;
+    const timer = { at, subject, owner: this, slot: 0 };
+    this.#heap.add(timer);
+    return timer;
+  }
+}

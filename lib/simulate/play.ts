@@ -1,0 +1,53 @@
+import type { Hono } from 'hono';
+import type { ScenarioStep } from '../protocol/scenario.ts';
+import type { Outcome, Simulation } from './simulation.ts';
+
+export interface Answer {
+  readonly status: number;
+  readonly text: string;
+  readonly isJson: boolean;
+}
+
+/** Plays the steps of one scenario. */
+export class Player {
+  readonly #simulation: Simulation;
+  #api: Hono | undefined = undefined;
+
+  constructor(simulation: Simulation) {
+    this.#simulation = simulation;
+  }
+
+  async play(step: ScenarioStep): Promise<Outcome | Answer> {
+    if (step.kind === 'request') return this.#simulation.send(step.message, step.hold);
+    if (step.kind === 'wait') return this.#simulation.wait(step.seconds);
+    // Loaded on first use, so that a scenario without reads starts sooner.
+    this.#api ??= (await import('../api/app.ts')).createApi(this.#simulation);
+    const response = await this.#api.request(step.path);
+    const isJson = response.headers.get('content-type')?.includes('json') ?? false;
+    return { status: response.status, text: await response.text(), isJson };
+  }
+}
+
+/** One line of `simulate --json`, in pieces: a line with a million placements is too long for one string. */
+export function* jsonLine(file: string, line: number, result: Outcome | Answer): Iterable<string> {
+  const head = `{"file":${JSON.stringify(file)},"line":${line}`;
+  if ('status' in result) {
+    // The body goes through as text, which keeps quantities above 2^53 exact.
+    yield `${head},"status":${result.status},"body":${result.isJson ? result.text : JSON.stringify(result.text)}}\n`;
+    return;
+  }
+  yield `${head},"replies":[`;
+  yield* listed(result.replies, 1);
+  yield '],"events":[';
+  yield* listed(result.events, 500);
+  yield ']}\n';
+}
+
+function* listed(items: readonly unknown[], perPiece: number): Iterable<string> {
+  for (let from = 0; from < items.length; from += perPiece) {
+    if (from > 0) yield ',';
+    yield perPiece === 1
+      ? JSON.stringify(items[from])
+      : JSON.stringify(items.slice(from, from + perPiece)).slice(1, -1);
+  }
+}

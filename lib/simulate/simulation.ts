@@ -1,0 +1,144 @@
+import type { ApiSource, ClusterView, HistoryPoint } from '../api/source.ts';
+import { Engine } from '../engine/engine.ts';
+import type { EventRecord, EventType } from '../protocol/events.ts';
+import { readRequest } from '../protocol/read-request.ts';
+import type { Reply } from '../protocol/replies.ts';
+import type { Request } from '../protocol/requests.ts';
+import { InfraLedger, unregisteredReason } from '../service/infra-ledger.ts';
+import { NodeInventory } from '../service/node-inventory.ts';
+
+export const SIMULATION_START_MS = Date.UTC(2030, 0, 1);
+const EVENTS_KEPT = 10_000;
+const HISTORY_KEPT = 1440;
+const MINUTE_MS = 60_000;
+
+export interface Outcome {
+  readonly replies: Reply[];
+  readonly events: EventRecord[];
+}
+
+class SimulatedCluster {
+  readonly ledger = new InfraLedger();
+  readonly inventory = new NodeInventory();
+  readonly engine: Engine;
+  readonly answers = new Map<string, readonly Reply[]>();
+  readonly history: HistoryPoint[] = [];
+  events: EventRecord[] = [];
+  firstEventId = 0;
+
+  constructor(rmID: string, eventTypes: readonly EventType[]) {
+    this.engine = new Engine({ rmID, eventTypes, keepsChanges: false });
+  }
+
+  /** Returns the reply of the request's own lane; the engine's come with its output. */
+  apply(request: Request, now: number): Reply | undefined {
+    if (request.epoch !== undefined && request.epoch < this.ledger.epoch) {
+      return refusal(`epoch ${request.epoch} is older than the cluster's epoch ${this.ledger.epoch}`, request.id);
+    }
+    const { reply, command } = this.#decide(request);
+    if (command) this.engine.apply(command, now);
+    return reply;
+  }
+
+  collect(outcome: Outcome, now: number): void {
+    const { replies, events } = this.engine.takeOutput();
+    for (const reply of replies) outcome.replies.push(reply);
+    for (const { record } of events) {
+      outcome.events.push(record);
+      this.events.push(record);
+    }
+    if (this.events.length > 2 * EVENTS_KEPT) {
+      this.firstEventId += this.events.length - EVENTS_KEPT;
+      this.events = this.events.slice(-EVENTS_KEPT);
+    }
+    const { runningApplications, allocations } = this.engine.counts();
+    const timeMs = now - (now % MINUTE_MS);
+    if (this.history.at(-1)?.timeMs === timeMs) this.history.pop();
+    if (this.history.push({ timeMs, applications: runningApplications, containers: allocations }) > HISTORY_KEPT) {
+      this.history.shift();
+    }
+  }
+
+  #decide(request: Request): { reply?: Reply; command?: Parameters<Engine['apply']>[0] } {
+    if (request.type === 'RegisterResourceManagerRequest' || request.type === 'UpdateConfigurationRequest') {
+      return this.ledger.decide(request);
+    }
+    if (request.type === 'NodeRequest') return this.inventory.decide(request, this.ledger);
+    return this.ledger.registered
+      ? { command: request }
+      : { reply: refusal(unregisteredReason(request.rmID), request.id) };
+  }
+}
+
+function refusal(reason: string, inReplyTo: string | undefined): Reply {
+  return { type: 'ErrorResponse', inReplyTo, body: { reason } };
+}
+
+/** The functions' validation and engine on a virtual clock, with no storage. */
+export class Simulation implements ApiSource {
+  nowMs = SIMULATION_START_MS;
+  readonly #eventTypes: readonly EventType[];
+  readonly #clusters = new Map<string, SimulatedCluster>();
+
+  constructor({ eventTypes }: { readonly eventTypes: readonly EventType[] }) {
+    this.#eventTypes = eventTypes;
+  }
+
+  /** The registered clusters' engines. */
+  get engines(): Engine[] {
+    return [...this.#clusters.values()].filter(({ ledger }) => ledger.registered).map(({ engine }) => engine);
+  }
+
+  engineOf(rmID: string): Engine | undefined {
+    return this.engines.find(({ cluster }) => cluster.rmID === rmID);
+  }
+
+  /** Applies one message as an RM would post it. The cycle follows, unless it is held. */
+  send(message: unknown, hold = false): Outcome {
+    const outcome: Outcome = { replies: [], events: [] };
+    const read = readRequest(message);
+    if (read.ok) this.#apply(read.request, outcome);
+    else outcome.replies.push(refusal(read.reason, read.id));
+    return hold ? outcome : this.#cycle(outcome);
+  }
+
+  wait(seconds: number): Outcome {
+    this.nowMs += Math.round(seconds * 1000);
+    return this.#cycle({ replies: [], events: [] });
+  }
+
+  async clusterIds(): Promise<readonly string[]> {
+    return this.engines.map(({ cluster }) => cluster.rmID);
+  }
+
+  async read<T>(rmID: string, look: (view: ClusterView) => T): Promise<T | undefined> {
+    const cluster = this.#clusters.get(rmID);
+    if (!cluster?.ledger.registered) return undefined;
+    const { engine, ledger, history } = cluster;
+    const events = { firstId: cluster.firstEventId, records: cluster.events };
+    return look({ engine, nowMs: this.nowMs, epoch: ledger.epoch, incarnation: 'simulation', events, history });
+  }
+
+  async repliesTo(rmID: string, requestId: string): Promise<readonly Reply[] | undefined> {
+    return this.#clusters.get(rmID)?.answers.get(requestId);
+  }
+
+  #apply(request: Request, outcome: Outcome): void {
+    const { rmID, id } = request;
+    const cluster = this.#clusters.get(rmID) ?? new SimulatedCluster(rmID, this.#eventTypes);
+    this.#clusters.set(rmID, cluster);
+    if (id !== undefined && cluster.answers.has(id)) return;
+    const reply = cluster.apply(request, this.nowMs);
+    if (reply) outcome.replies.push(reply);
+    cluster.collect(outcome, this.nowMs);
+    if (id !== undefined) cluster.answers.set(id, [...outcome.replies]);
+  }
+
+  #cycle(outcome: Outcome): Outcome {
+    for (const cluster of this.#clusters.values()) {
+      cluster.engine.schedule(this.nowMs);
+      cluster.collect(outcome, this.nowMs);
+    }
+    return outcome;
+  }
+}
