@@ -1,3 +1,4 @@
+import { quote } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import { findInConfigMap } from './config-map.ts';
 import type { ConfigProblem, Configuration, ReadConfiguration } from './model.ts';
@@ -47,6 +48,8 @@ function read(given: string, problems: Problems): Configuration {
   const { text, documents } = unwrap(given, problems);
   const [document, second] = documents;
   const noPartitions = 'the file has no partitions; start it with "partitions:" and "- name: default"';
+  if (document?.kind === 'text')
+    problems.stop(document.line, `${quote(document.text)} is read as one text, so ${noPartitions}`);
   if (document?.kind !== 'mapping') problems.stop(document?.line, noPartitions);
   if (second) problems.warn(second.line, 'only the first YAML document is read; remove the "---" above to join them');
   const file = new Section(problems, 'top level', document, ['partitions', 'checksum']);

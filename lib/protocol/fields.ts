@@ -91,11 +91,17 @@ export function integer(minimum: number, maximum: number): Field<number> {
   };
 }
 
-/** The names in the order of their numbers. */
+/** The names, in upper case and in the order of their numbers. They may be sent in any case. */
 export function enumeration<const Name extends string>(names: readonly Name[]): Field<Name> {
+  const byName = new Map<string, Name>(names.map((name) => [name, name]));
   return {
     read(value) {
-      const name = typeof value === 'number' ? names[value] : names.find((candidate) => candidate === value);
+      const name =
+        typeof value === 'number'
+          ? names[value]
+          : typeof value === 'string'
+            ? byName.get(value.toUpperCase())
+            : undefined;
       if (name !== undefined) return name;
       throw new FieldError(
         `${describeValue(value)} is unknown; ${suggest(typeof value === 'string' ? value : '', names)}`,

@@ -113,7 +113,9 @@ export const nodeItems: ItemList<NodeItem> = itemList(
     const partition = salvageName(peek(item, 'attributes'), partitionAttribute);
     return {
       nodeID: salvageName(item, 'nodeID'),
-      action: nodeActions.find((known, number) => action === known || action === number),
+      action: nodeActions.find(
+        (known, number) => action === number || (typeof action === 'string' && action.toUpperCase() === known),
+      ),
       attributes: partition ? { [partitionAttribute]: partition } : undefined,
     };
   },

@@ -122,6 +122,7 @@ describe('YAML', () => {
   it('names what a paste from a web page leaves behind', () => {
     expect(errorsOf(`\`\`\`yaml\n${clean}\`\`\`\n`)).toContain('remove the ``` lines');
     expect(errorsOf(clean.replace('name: root', 'name:\u00a0root'))).toContain('replace the no-break space');
+    expect(errorsOf('partitions:\u00a0[]')).toContain('"partitions:\\u00a0[]" is read as one text');
     expect(errorsOf(withQueues('name: a\u200b'))).toContain('queue root."a\\u200b"');
   });
 

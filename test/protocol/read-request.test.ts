@@ -122,7 +122,8 @@ describe('what protobuf libraries print', () => {
     );
   });
 
-  it('reads field names in other casings', () => {
+  it('reads field names and enums in other casings', () => {
+    expect(node({ action: 'drain_node' })).toEqual(node({ action: 'DRAIN_NODE' }));
     const result = readRequest({ type: 'ApplicationRequest', body: { rm_id: rmID, remove: [{ applicationId: 'a' }] } });
     expect(result.request).toMatchObject({ rmID, remove: [{ applicationID: 'a' }] });
   });
