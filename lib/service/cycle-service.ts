@@ -1,4 +1,4 @@
-import type { Engine } from '../engine/engine.ts';
+import type { Counts } from '../engine/engine.ts';
 import { allFinished, inParallel } from '../store/bulk.ts';
 import { channels } from '../store/head.ts';
 import { listClusters } from '../store/registry.ts';
@@ -62,7 +62,7 @@ export class CycleService {
     );
     const ages = await allFinished([...stalled, ...unsent]);
     const seconds = (...ms: number[]): number => Math.round(Math.max(0, ...ms) / 1000);
-    const counts: Partial<ReturnType<Engine['counts']>> = JSON.parse(heads.state.text('counts') ?? '{}');
+    const counts: Partial<Counts> = JSON.parse(heads.state.text('counts') ?? '{}');
     this.#runtime.telemetry.measure(link.rmID, {
       PendingAsks: counts.pendingAsks ?? 0,
       Allocations: counts.allocations ?? 0,

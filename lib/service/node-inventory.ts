@@ -1,4 +1,5 @@
 import type { NodesCommand } from '../engine/contract.ts';
+import { quote } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import type { NodeResponse, Reply } from '../protocol/replies.ts';
 import type { NodeItem, NodeRequest } from '../protocol/requests.ts';
@@ -111,13 +112,14 @@ export class NodeInventory {
 
   #objection(item: NodeItem): string | undefined {
     const nodes = this.#partitions.get(item.partition)?.nodes;
-    if (!nodes) return `si/node-partition: there is no partition ${item.partition}`;
+    if (!nodes) return `si/node-partition: there is no partition ${quote(item.partition)}`;
     if (item.action === 'UNKNOWN_ACTION_FROM_RM')
       return 'action: is missing; say what to do with the node, such as CREATE';
     if (!creates(item)) {
-      if (!nodes.has(item.nodeID)) return `nodeID: there is no node ${item.nodeID} in partition ${item.partition}`;
+      if (!nodes.has(item.nodeID))
+        return `nodeID: there is no node ${quote(item.nodeID)} in partition ${quote(item.partition)}`;
     } else if (nodes.has(item.nodeID)) {
-      return `nodeID: partition ${item.partition} already has a node ${item.nodeID}`;
+      return `nodeID: partition ${quote(item.partition)} already has a node ${quote(item.nodeID)}`;
     } else if (this.#nodeCount() >= limits.nodesPerCluster) {
       return `nodeID: the cluster has reached its limit of ${limits.nodesPerCluster} nodes`;
     }

@@ -63,12 +63,14 @@ export class Stream {
     };
     for (const channel of channels) if (entry.outbox[channel].length > 0) Object.assign(set, head.owing(channel));
     const unmoved = { name: 'writeId', equals: head.writeId };
-    let failure: unknown = new ConflictError(`another writer moved ${this.name} on from entry ${head.sequence}`);
+    let failure: unknown;
     const updated = await this.updateHead(set, [unmoved, ...(terms.when ?? [])]).catch((error: unknown) => {
       failure = error;
     });
     const moved = updated ?? (await this.readHead());
-    if (moved.writeId !== writeId) throw failure;
+    if (moved.writeId !== writeId) {
+      throw failure ?? new ConflictError(`another writer moved ${this.name} on from entry ${head.sequence}`);
+    }
 
     this.freshOutboxes.set(sequence, entry.outbox);
     this.freshOutboxes.delete(sequence - outboxesKept);

@@ -1,5 +1,6 @@
 // What a handler does once its entry is committed: see to it that the cycle takes it in, or do so itself.
 import type { Lane } from '../../protocol/values.ts';
+import { ConflictError } from '../../store/format.ts';
 import { isAttended, leaseEnd, standInTerms } from '../../store/lease.ts';
 import { type ClusterLink, type Heads, lanes } from '../cluster-link.ts';
 import type { Dispatcher } from '../sending/dispatcher.ts';
@@ -54,19 +55,19 @@ export async function standIn(
   const taken = lane === 'allocation' ? lanes : (['infra', 'node'] as const);
   let heads = await link.look();
   if (lane !== 'allocation' && heads.state.loadWeight > link.runtime.tuning.smallStateWeight) return;
-  const terms = standInTerms(heads.state);
-  const writer = new StateWriter(link, memory, heads.state, {
-    lanes: taken,
-    schedules: false,
-    careful,
-    terms: () => terms,
-  });
+  const terms = () => standInTerms(heads.state);
+  const writer = new StateWriter(link, memory, heads.state, { lanes: taken, schedules: false, careful, terms });
   const sequence = heads[lane].sequence;
 
   while (!leaseIsLive(link, heads) && ingestedFrom(lane, heads.state) < sequence && link.now() < stopAt) {
-    await writer.work(heads);
-    dispatcher.dispatch('state', writer.head, ['replies', 'letters']);
-    await upkeep(link, 'state', memory.replica, writer.head);
+    try {
+      await writer.work(heads);
+      dispatcher.dispatch('state', writer.head, ['replies', 'letters']);
+      await upkeep(link, 'state', memory.replica, writer.head);
+    } catch (error) {
+      // The winner may be another lane's handler, which leaves our entry alone.
+      if (!(error instanceof ConflictError)) throw error;
+    }
     heads = await link.look();
   }
   if (!leaseIsLive(link, heads)) dispatcher.dispatch('state', heads.state, ['replies', 'letters']);

@@ -1,6 +1,5 @@
 import { isRmID } from '../../protocol/read-request.ts';
 import type { Lane } from '../../protocol/values.ts';
-import { ConflictError } from '../../store/format.ts';
 import { enrol } from '../../store/registry.ts';
 import { ClusterLink, type Heads } from '../cluster-link.ts';
 import type { Runtime } from '../runtime.ts';
@@ -123,7 +122,6 @@ export class LaneService {
     const lane = this.#lane;
     const attempt = <T>(work: Promise<T>): Promise<T | undefined> =>
       work.catch((error: unknown) => {
-        if (error instanceof ConflictError) return undefined;
         this.#runtime.telemetry.warn('Work after a commit failed, and is left to the cycle', {
           rmID: link.rmID,
           error,

@@ -1,0 +1,79 @@
+import { describe, expect, it } from 'vitest';
+import { bundledSimulation } from './bundle.ts';
+import { faults } from './weather.ts';
+
+const simulate = await bundledSimulation();
+
+describe('under faults', () => {
+  it('keeps every promise, through every kind of fault and workload', async () => {
+    const totals: Record<string, number> = {};
+    for (let seed = 0; seed < 100; seed++) {
+      for (const [name, count] of Object.entries(await simulate(seed))) totals[name] = (totals[name] ?? 0) + count;
+    }
+    expect(faults.filter((fault) => !totals[fault])).toEqual([]);
+    expect(Object.keys(totals).filter((name) => totals[name] === 0)).toEqual([]);
+  });
+
+  it('runs the same way whenever it is given the same seed', async () => {
+    expect(await simulate(12)).toEqual(await simulate(12));
+  });
+});
+
+const safeguards = [
+  {
+    name: 'the condition on the head',
+    file: 'lib/store/stream.ts',
+    code: '[unmoved, ...',
+    without: '[...',
+    symptom: /a repeat differs|applied twice|a gap|not settled/,
+  },
+  {
+    name: 'the id window',
+    file: 'lib/service/lanes/id-window.ts',
+    code: 'return this.#keys.has(key);',
+    without: 'return false;',
+    symptom: /applied twice|answered after/,
+  },
+  {
+    name: 'committing before sending',
+    file: 'lib/service/state/state-writer.ts',
+    code: 'this.head = await replica.commit(',
+    without: `const carrier = (await import('../sending/carriers.ts')).carrierFor(this.#link, 'state', 'replies');
+      for (const [offset, message] of outcome.entry.outbox.replies.entries()) {
+        await carrier.send([message], { sequence: this.head.sequence + 1, offset });
+      }
+      this.head = await replica.commit(`,
+    symptom: /a repeat differs/,
+  },
+  {
+    name: 'the second look after release',
+    file: 'lib/service/cycle.ts',
+    code: '} while (needsCycle(heads, link.now()));',
+    without: '} while (false);',
+    symptom: /a request waits, and nothing runs/,
+  },
+  {
+    name: "clean-up's regard for what is not ingested",
+    file: 'lib/store/clean-up.ts',
+    code: 'ingested + 1, ',
+    without: '',
+    symptom: /not settled/,
+  },
+  {
+    name: "clean-up's regard for what is not sent",
+    file: 'lib/store/clean-up.ts',
+    code: ', ...unsent',
+    without: '',
+    symptom: /not settled|the last event|queue events|dead letters/,
+  },
+];
+
+describe('the simulation', () => {
+  it.each(safeguards)('notices the loss of $name', async (safeguard) => {
+    const weakened = await bundledSimulation(safeguard);
+    const search = async () => {
+      for (let seed = 0; seed < 300; seed++) await weakened(seed);
+    };
+    await expect(search()).rejects.toThrow(safeguard.symptom);
+  });
+});
