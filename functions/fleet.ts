@@ -1,10 +1,10 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
-import { EC2Client } from '@aws-sdk/client-ec2';
 import type { CdkCustomResourceEvent, CdkCustomResourceResponse, SQSEvent } from 'aws-lambda';
 import { RestReader } from '../lib/client/index.ts';
-import { clientSettings } from '../lib/jobs/aws.ts';
+import { clientSettings, connectToAws } from '../lib/jobs/aws.ts';
 import { type Environment, required } from '../lib/jobs/controller/settings.ts';
+import { storedAbsences } from '../lib/jobs/fleet/absences.ts';
 import { AwsGroups } from '../lib/jobs/fleet/groups.ts';
 import type { FleetSettings } from '../lib/jobs/fleet/model.ts';
 import { scaleFleets } from '../lib/jobs/fleet/scale.ts';
@@ -19,13 +19,18 @@ export function createHandler(environment: Environment): FleetHandler {
   const logger = new Logger({ serviceName: 'fairlead-fleet' });
   const settings: FleetSettings[] = JSON.parse(required(environment, 'FAIRLEAD_FLEETS'));
   const autoScaling = new AutoScalingClient(clientSettings(environment, 'AUTO_SCALING'));
-  const groups = new AwsGroups({ autoScaling, ec2: new EC2Client(clientSettings(environment, 'EC2')) });
+  const groups = new AwsGroups(autoScaling);
   const scheduler = new RestReader({
     apiUrl: required(environment, 'FAIRLEAD_API_URL'),
     rmID: 'jobs',
     signAs: autoScaling,
   });
-  const ports = { groups, scheduler, hosts: openHosts(environment) };
+  const ports = {
+    groups,
+    scheduler,
+    hosts: openHosts(environment),
+    absences: storedAbsences(connectToAws(environment).table),
+  };
 
   return async (event) => {
     if ('RequestType' in event) {

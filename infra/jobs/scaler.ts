@@ -57,18 +57,18 @@ export class Scaler extends Construct {
 
     this.triggerOneAtATime(jobs, handler.function);
 
-    grantTableCalls(jobs.table, this.role, ['GetItem', 'Query', 'UpdateItem'], { partitionKey: 'hosts' });
+    grantTableCalls(jobs.table, this.role, ['GetItem', 'Query', 'UpdateItem'], { partitionKeys: ['hosts', 'fleets'] });
     jobs.cluster.grantSendRequests(this.role);
     scheduler.grantRead(this.role);
     this.role.addToPrincipalPolicy(
       new iam.PolicyStatement({
-        actions: ['autoscaling:DescribeAutoScalingGroups', 'ec2:DescribeInstances'],
+        actions: ['autoscaling:DescribeAutoScalingGroups'],
         resources: ['*'],
       }),
     );
     Validations.of(this.role).acknowledge({
       id: 'AwsSolutions-IAM5[Resource::*]',
-      reason: 'These two Describe calls cannot be limited to a resource.',
+      reason: 'Describing groups cannot be limited to a resource.',
     });
 
     this.alarm = createAlarm(this, 'Failing', {

@@ -25,13 +25,13 @@ export function grantTableCalls(
   table: dynamodb.ITable,
   grantee: iam.IGrantable,
   calls: readonly string[],
-  only?: { readonly partitionKey: string },
+  only?: { readonly partitionKeys: readonly string[] },
 ): void {
   iam.Grant.addToPrincipal({
     grantee,
     actions: calls.map((call) => `dynamodb:${call}`),
     resourceArns: [table.tableArn],
-    conditions: only && { 'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': [only.partitionKey] } },
+    conditions: only && { 'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': only.partitionKeys } },
   });
   // DynamoDB decrypts the table's own key in the caller's name, for writes as for reads.
   table.encryptionKey?.grantDecrypt(grantee);

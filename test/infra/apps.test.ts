@@ -11,7 +11,9 @@ const propertiesOf = ({ Resources }, type) =>
   Object.values(Resources).flatMap(({ Type, Properties }) => (Type === type ? [Properties] : []));
 
 it("deploys a cluster and the job controller by default, with the context's queues", async () => {
-  const { template } = await synthesise('infra/app.ts', { rmID: 'mine', queues: 'examples/cdk/queues.yaml' });
+  const { template } = await synthesise('infra/app.ts', {
+    context: { rmID: 'mine', queues: 'examples/cdk/queues.yaml' },
+  });
   expect(propertiesOf(template, 'Custom::FairleadCluster')).toMatchObject([
     { rmID: 'mine', config: read('examples/cdk/queues.yaml') },
     { rmID: 'jobs' },

@@ -25,7 +25,9 @@ async function clientOf(role) {
 }
 
 beforeAll(async () => {
-  deployment = await deployLocally(await synthesise('infra/app.ts', { queues: 'examples/cdk/queues.yaml' }));
+  deployment = await deployLocally(
+    await synthesise('infra/app.ts', { context: { queues: 'examples/cdk/queues.yaml' } }),
+  );
   urls = JSON.parse(deployment.output('fairlead:scheduler'));
 });
 

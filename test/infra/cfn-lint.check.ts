@@ -15,7 +15,9 @@ function lint(file) {
 }
 
 it.each(apps)('finds nothing wrong with %s', async (app) => {
-  expect(lint((await synthesise(app)).file)).toEqual({ status: 0, output: '' });
+  const { file, stderr } = await synthesise(app, { validate: true });
+  expect(stderr, "the CDK's own checks").toBe('');
+  expect(lint(file)).toEqual({ status: 0, output: '' });
 });
 
 it('does find a misspelt property', async () => {

@@ -38,5 +38,25 @@ it("gives cdk-nag nothing to report but the user's own resources", () => {
 it('keeps the logical ids of whatever holds state, since a new id replaces the resource', () => {
   const stateful = /::(Table|Queue|EventBus|Url|AutoScalingGroup|FairleadCluster|FairleadFleetTeardown)$/;
   const ids = Object.keys(template.Resources).filter((id) => stateful.test(template.Resources[id].Type));
-  expect(ids.filter((id) => !id.startsWith('Careless')).sort()).toMatchInlineSnapshot();
+  expect(ids.filter((id) => !id.startsWith('Careless')).sort()).toMatchInlineSnapshot(`
+    [
+      "FleetGroupASGF037160E",
+      "FleetTeardownEC725140",
+      "JobsApiFunctionFunctionUrl91F68F9F",
+      "JobsClusterBindingFDF0BC3B",
+      "JobsClusterRepliesED0AAB1F",
+      "JobsScalerTriggers939EBB8F",
+      "JobsTable10C8EDF6",
+      "SchedulerAllocationLaneQueueAF55933C",
+      "SchedulerApiFunctionFunctionUrlDA38E41C",
+      "SchedulerBusAB2886FF",
+      "SchedulerClustergpusBindingC5D26655",
+      "SchedulerClustergpusRepliesE4466E73",
+      "SchedulerDeadLettersFC8F0FFC",
+      "SchedulerInfraLaneQueue4EE178E3",
+      "SchedulerNodeLaneQueue5540BD27",
+      "SchedulerTable43AD0AB1",
+      "SchedulerWakesAB3E3F11",
+    ]
+  `);
 });

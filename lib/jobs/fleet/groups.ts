@@ -6,34 +6,26 @@ import {
   SetDesiredCapacityCommand,
   TerminateInstanceInAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
-import { type EC2Client, paginateDescribeInstances } from '@aws-sdk/client-ec2';
 import type { Fleet, FleetSettings } from './model.ts';
 
-/** What the scaler needs of Auto Scaling and EC2. */
+/** What the scaler needs of Auto Scaling. */
 export interface Groups {
-  /** Leaves out groups that are gone or going. Launch times are looked up only for instances not in `joined`. */
-  read(settings: readonly FleetSettings[], joined: ReadonlySet<string>): Promise<Fleet[]>;
+  /** Leaves out groups that are gone or going. */
+  read(settings: readonly FleetSettings[]): Promise<Fleet[]>;
   /** Also lowers the desired capacity by one, unless a replacement is wanted. */
   end(instanceId: string, options: { readonly replace: boolean }): Promise<void>;
   resize(groupName: string, desired: number): Promise<void>;
 }
 
-/** EC2 takes this many values in one filter. */
-const filterValuesMax = 200;
-
 export class AwsGroups implements Groups {
   readonly #autoScaling: AutoScalingClient;
-  readonly #ec2: EC2Client;
 
-  constructor(clients: { readonly autoScaling: AutoScalingClient; readonly ec2: EC2Client }) {
-    this.#autoScaling = clients.autoScaling;
-    this.#ec2 = clients.ec2;
+  constructor(autoScaling: AutoScalingClient) {
+    this.#autoScaling = autoScaling;
   }
 
-  async read(settings: readonly FleetSettings[], joined: ReadonlySet<string>): Promise<Fleet[]> {
+  async read(settings: readonly FleetSettings[]): Promise<Fleet[]> {
     const groups = await this.#describe(settings.map(({ groupName }) => groupName));
-    const absent = groups.flatMap(liveInstanceIds).filter((id) => !joined.has(id));
-    const launchTimes = await this.#launchTimes(absent);
     return settings.flatMap((fleet) => {
       const group = groups.find(({ AutoScalingGroupName }) => AutoScalingGroupName === fleet.groupName);
       if (!group) return [];
@@ -42,7 +34,7 @@ export class AwsGroups implements Groups {
         hostsMin: group.MinSize ?? 0,
         hostsMax: group.MaxSize ?? 0,
         desired: group.DesiredCapacity ?? 0,
-        instances: liveInstanceIds(group).map((id) => ({ id, launchedAt: launchTimes.get(id) })),
+        instances: liveInstanceIds(group),
       };
     });
   }
@@ -76,20 +68,6 @@ export class AwsGroups implements Groups {
     for await (const page of pages) groups.push(...(page.AutoScalingGroups ?? []));
     // A group has a status only while it is being deleted.
     return groups.filter(({ Status }) => !Status);
-  }
-
-  async #launchTimes(ids: readonly string[]): Promise<Map<string, number>> {
-    const times = new Map<string, number>();
-    for (let start = 0; start < ids.length; start += filterValuesMax) {
-      // A filter, because asking by id fails altogether if EC2 has yet to hear of one new instance.
-      const Filters = [{ Name: 'instance-id', Values: ids.slice(start, start + filterValuesMax) }];
-      for await (const { Reservations = [] } of paginateDescribeInstances({ client: this.#ec2 }, { Filters })) {
-        for (const { InstanceId, LaunchTime } of Reservations.flatMap(({ Instances = [] }) => Instances)) {
-          if (InstanceId && LaunchTime) times.set(InstanceId, LaunchTime.getTime());
-        }
-      }
-    }
-    return times;
   }
 }
 

@@ -13,19 +13,13 @@ export interface FleetSettings extends Machine {
   readonly idleMs: number;
 }
 
-export interface Instance {
-  readonly id: string;
-  /** Unix milliseconds. Absent if EC2 does not know the instance yet, or it has joined. */
-  readonly launchedAt?: number;
-}
-
 /** An Auto Scaling group as it is now. */
 export interface Fleet extends FleetSettings {
   readonly hostsMin: number;
   readonly hostsMax: number;
   readonly desired: number;
-  /** Without those that are shutting down. */
-  readonly instances: readonly Instance[];
+  /** Ids, without those that are shutting down. */
+  readonly instances: readonly string[];
 }
 
 /** A machine whose agent has joined. On a fleet its name is its instance id. */
@@ -41,6 +35,8 @@ export interface Situation {
   readonly fleets: readonly Fleet[];
   /** All of them, whether in a fleet or not. */
   readonly hosts: readonly Host[];
+  /** For instances that have no agent, since when, in Unix milliseconds. */
+  readonly absentSince: ReadonlyMap<string, number>;
   readonly demand: Demand;
 }
 

@@ -3,7 +3,7 @@ import type { Amounts } from '../../protocol/values.ts';
 import type { Fleet, FleetPlan, Host, Machine, Situation } from './model.ts';
 import { Need } from './needs.ts';
 
-/** An instance of this age with no agent is taken to be broken. */
+/** An instance that has had no agent for this long is taken to be broken. */
 export const startMsMax = 15 * 60_000;
 
 /** An empty machine whose room the demand does not count yet. */
@@ -29,9 +29,9 @@ interface Stock {
 export function planFleets(situation: Situation): FleetPlan[] {
   const { fleets, hosts, demand, now } = situation;
   const hostsByName = new Map(hosts.map((host) => [host.name, host]));
-  const stocks = fleets.map((fleet) => takeStock(fleet, hostsByName, now));
+  const stocks = fleets.map((fleet) => takeStock(fleet, hostsByName, situation));
 
-  const inFleets = new Set(fleets.flatMap((fleet) => fleet.instances.map(({ id }) => id)));
+  const inFleets = new Set(fleets.flatMap((fleet) => fleet.instances));
   const outsiders = hosts.filter((host) => !inFleets.has(host.name));
   const all = demand.shapes.map((shape) => new Need(shape, fleets));
   const needs = all.filter((need) => need.isWithinReach(outsiders));
@@ -54,10 +54,10 @@ function spare<M extends Machine>(machine: M): Spare & { readonly machine: M } {
   return { machine, room: machine.resources, isUsed: false };
 }
 
-function takeStock(fleet: Fleet, hostsByName: ReadonlyMap<string, Host>, now: number): Stock {
-  const hosts = fleet.instances.flatMap(({ id }) => hostsByName.get(id) ?? []);
-  const absent = fleet.instances.filter(({ id }) => !hostsByName.has(id));
-  const broken = absent.filter(({ launchedAt = now }) => now - launchedAt >= startMsMax);
+function takeStock(fleet: Fleet, hostsByName: ReadonlyMap<string, Host>, { absentSince, now }: Situation): Stock {
+  const hosts = fleet.instances.flatMap((id) => hostsByName.get(id) ?? []);
+  const absent = fleet.instances.filter((id) => !hostsByName.has(id));
+  const broken = absent.filter((id) => now - (absentSince.get(id) ?? now) >= startMsMax);
   const draining = hosts.filter(({ state }) => state === 'draining' || state === 'drained');
   const startingCount = absent.length - broken.length + hosts.filter(({ state }) => state === 'joining').length;
   return {
@@ -66,7 +66,7 @@ function takeStock(fleet: Fleet, hostsByName: ReadonlyMap<string, Host>, now: nu
     drainingButBusy: draining.filter(({ isBusy }) => isBusy),
     leaving: draining.filter(({ isBusy }) => !isBusy).map(spare),
     starting: Array.from({ length: startingCount }, () => spare(fleet)),
-    broken: broken.map(({ id }) => id),
+    broken,
     toLaunch: [],
   };
 }

@@ -2,6 +2,7 @@ import type { NodeBody } from '../../api/bodies.ts';
 import { type RestReader, unlessMissing } from '../../client/rest.ts';
 import type { HostSummary } from '../bodies.ts';
 import type { FleetHosts } from '../open-hosts.ts';
+import type { Absences } from './absences.ts';
 import type { Groups } from './groups.ts';
 import type { Fleet, FleetPlan, FleetSettings, Host } from './model.ts';
 import { planFleets } from './plan.ts';
@@ -9,6 +10,7 @@ import { planFleets } from './plan.ts';
 export interface ScalerPorts {
   readonly groups: Groups;
   readonly hosts: FleetHosts;
+  readonly absences: Absences;
   readonly scheduler: Pick<RestReader, 'get' | 'demand'>;
 }
 
@@ -24,12 +26,15 @@ export async function scaleFleets(
   // until the next run; in the other order it would not count at all, and be bought again.
   const summaries = await ports.hosts.list();
   const nodes = await readNodes(ports.scheduler);
-  const fleets = await ports.groups.read(settings, new Set(summaries.map(({ name }) => name)));
+  const fleets = await ports.groups.read(settings);
   // The cluster is not registered until its first job or agent.
   const demand = (await unlessMissing(ports.scheduler.demand())) ?? { shapes: [], idleNodes: [] };
 
   const hosts = summaries.map((summary) => hostOf(summary, nodes.get(summary.name)));
-  const plans = planFleets({ now, fleets, hosts, demand });
+  const joined = new Set(hosts.map(({ name }) => name));
+  const absent = fleets.flatMap(({ instances }) => instances).filter((id) => !joined.has(id));
+  const absentSince = await ports.absences.note(absent, now);
+  const plans = planFleets({ now, fleets, hosts, absentSince, demand });
   const outcomes = await Promise.allSettled(
     fleets.flatMap((fleet) =>
       plans.filter((plan) => plan.groupName === fleet.groupName).map((plan) => act(ports, fleet, plan)),

@@ -3,6 +3,9 @@ import { InstanceType } from 'aws-cdk-lib/aws-ec2';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { tempDir } from '../../support/temp.ts';
 
+// The CDK's own template checks take seconds to start. `npm run check:cfn-lint` runs them.
+process.env.CDK_VALIDATION = 'false';
+
 export function newStack(app = new App({ outdir: tempDir() }), id = 'Test') {
   return new Stack(app, id);
 }

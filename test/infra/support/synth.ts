@@ -13,14 +13,14 @@ export const apps = [
 ];
 
 /** Runs a CDK app as the CDK's command line does, but with no account and no connection. */
-export async function synthesise(app, context = {}) {
+export async function synthesise(app, { context = {}, validate = false } = {}) {
   const outdir = tempDir();
-  const env = { CDK_OUTDIR: outdir, CDK_CONTEXT_JSON: JSON.stringify(context) };
+  const env = { CDK_OUTDIR: outdir, CDK_CONTEXT_JSON: JSON.stringify(context), CDK_VALIDATION: String(validate) };
   const { status, stderr } = await spawnNode(['--import', 'tsx', app], { cwd: packagePath(), env }).exited;
   if (status !== 0) throw new Error(`${app} did not synthesise:\n${stderr}`);
   const file = join(
     outdir,
     readdirSync(outdir).find((name) => name.endsWith('.template.json')),
   );
-  return { outdir, file, template: JSON.parse(readFileSync(file, 'utf8')) };
+  return { outdir, stderr, file, template: JSON.parse(readFileSync(file, 'utf8')) };
 }

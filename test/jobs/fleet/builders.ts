@@ -1,7 +1,6 @@
 export const minute = 60_000;
 
 export function aFleet(overrides = {}) {
-  const instances = (overrides.instances ?? []).map((each) => (typeof each === 'string' ? { id: each } : each));
   return {
     groupName: 'cpus',
     resources: { vcore: 8000, memory: 32 },
@@ -9,9 +8,9 @@ export function aFleet(overrides = {}) {
     idleMs: 5 * minute,
     hostsMin: 0,
     hostsMax: 10,
-    desired: instances.length,
+    desired: overrides.instances?.length ?? 0,
+    instances: [],
     ...overrides,
-    instances,
   };
 }
 

@@ -1,7 +1,6 @@
-// The synthesised scaler, with the real controller and scheduler beside it and moto as Auto Scaling and EC2.
+// The synthesised scaler, with the real controller and scheduler beside it and moto as Auto Scaling.
 import { spawn } from 'node:child_process';
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
-import { EC2 } from '@aws-sdk/client-ec2';
 import { Duration } from 'aws-cdk-lib';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -19,7 +18,6 @@ import { localSqs } from '../../support/sqs.ts';
 
 let endpoint;
 let autoScaling;
-let ec2;
 
 beforeAll(async () => {
   const moto = spawn(tool('moto'), ['--host', '127.0.0.1', '--port', '0'], { stdio: ['ignore', 'ignore', 'pipe'] });
@@ -31,11 +29,11 @@ beforeAll(async () => {
   endpoint = await eventually(() => /http:\/\/127\.0\.0\.1:[1-9]\d*/.exec(log)[0]);
   const settings = { endpoint, region: 'us-east-1', credentials: { accessKeyId: 'test', secretAccessKey: 'test' } };
   autoScaling = new AutoScaling(settings);
-  ec2 = new EC2(settings);
-  const [{ ImageId }] = (await ec2.describeImages({ Owners: ['amazon'] })).Images;
-  await ec2.createLaunchTemplate({
-    LaunchTemplateName: 'hosts',
-    LaunchTemplateData: { ImageId, InstanceType: 'm5.large' },
+  // The image is one that moto knows.
+  await autoScaling.createLaunchConfiguration({
+    LaunchConfigurationName: 'hosts',
+    ImageId: 'ami-12c6146b',
+    InstanceType: 'm5.large',
   });
 });
 
@@ -46,7 +44,7 @@ function createGroup(AutoScalingGroupName, DesiredCapacity) {
     MinSize: 0,
     MaxSize: 4,
     AvailabilityZones: ['us-east-1a'],
-    LaunchTemplate: { LaunchTemplateName: 'hosts', Version: '$Latest' },
+    LaunchConfigurationName: 'hosts',
     NewInstancesProtectedFromScaleIn: true,
   });
 }
@@ -57,22 +55,14 @@ async function instancesOf(name) {
 }
 
 describe('the calls', () => {
-  const groups = () => new AwsGroups({ autoScaling, ec2 });
-  const read = async (groupName, joined = []) => (await groups().read([{ groupName }], new Set(joined)))[0];
+  const groups = () => new AwsGroups(autoScaling);
+  const read = async (groupName) => (await groups().read([{ groupName }]))[0];
 
-  it('reads a group, with the launch times of instances that have not joined', async () => {
-    const before = Date.now();
-    await createGroup('read', 2);
-    const [joined, absent] = await instancesOf('read');
-    const fleet = await read('read', [joined]);
-    expect(fleet).toMatchObject({
-      hostsMin: 0,
-      hostsMax: 4,
-      desired: 2,
-      instances: [{ id: joined, launchedAt: undefined }, { id: absent }],
-    });
-    // EC2 gives whole seconds.
-    expect(fleet.instances[1].launchedAt).toBeGreaterThanOrEqual(before - 1000);
+  it('reads and resizes a group, and leaves out one that is gone', async () => {
+    await createGroup('read', 1);
+    await groups().resize('read', 2);
+    const instances = [expect.stringMatching(/^i-/), expect.stringMatching(/^i-/)];
+    expect(await read('read')).toEqual({ groupName: 'read', hostsMin: 0, hostsMax: 4, desired: 2, instances });
     expect(await read('missing')).toBeUndefined();
   });
 
@@ -80,7 +70,7 @@ describe('the calls', () => {
     await createGroup('end', 3);
     const [first, second, third] = await instancesOf('end');
     await groups().end(second, { replace: false });
-    expect(await read('end')).toMatchObject({ desired: 2, instances: [{ id: first }, { id: third }] });
+    expect(await read('end')).toMatchObject({ desired: 2, instances: [first, third] });
     await groups().end(first, { replace: true });
     expect(await instancesOf('end')).toEqual([third, expect.not.stringMatching(first)]);
   });
@@ -102,7 +92,7 @@ it('goes from no instances to a finished gang and back to none', async () => {
   const { template } = assembly.getStackByName(stack.stackName);
   const group = resourceOf(template, 'AWS::AutoScaling::AutoScalingGroup').id;
   await createGroup(group, 0);
-  const environment = { AWS_ENDPOINT_URL_AUTO_SCALING: endpoint, AWS_ENDPOINT_URL_EC2: endpoint };
+  const environment = { AWS_ENDPOINT_URL_AUTO_SCALING: endpoint };
   const deployment = await deployLocally({ template, outdir: assembly.directory }, { environment });
   const scaler = deployment.functionAt('JobsScalerHandler');
   const scale = async () => {

@@ -4,9 +4,9 @@ import { aFleet, aGpuFleet, aHost, asks, minute } from './builders.ts';
 
 const now = 1000 * minute;
 
-function plan({ fleets = [aFleet()], hosts = [], shapes = [], idle = {} }) {
+function plan({ fleets = [aFleet()], hosts = [], shapes = [], idle = {}, absentSince = new Map() }) {
   const idleNodes = Object.entries(idle).map(([nodeID, minutes]) => ({ nodeID, idleSince: now - minutes * minute }));
-  return planFleets({ now, fleets, hosts, demand: { shapes, idleNodes } });
+  return planFleets({ now, fleets, hosts, absentSince, demand: { shapes, idleNodes } });
 }
 
 const sizes = (situation) => plan(situation).map(({ desired }) => desired);
@@ -140,12 +140,15 @@ describe('shrinking', () => {
   });
 
   it('ends an instance whose agent does not join in time, and replaces it only if needed', () => {
-    const instances = [
-      { id: 'broken', launchedAt: now - startMsMax },
-      { id: 'slow', launchedAt: now - startMsMax + 1 },
-    ];
-    const late = [aFleet({ instances, hostsMax: 2 })];
-    expect(plan({ fleets: late })[0]).toMatchObject({ end: ['broken'], desired: 1 });
-    expect(plan({ fleets: late, shapes: [asks(2, wholeHost)] })[0]).toMatchObject({ end: ['broken'], desired: 2 });
+    const absentSince = new Map([
+      ['broken', now - startMsMax],
+      ['slow', now - startMsMax + 1],
+    ]);
+    const late = [aFleet({ instances: ['broken', 'slow'], hostsMax: 2 })];
+    expect(plan({ fleets: late, absentSince })[0]).toMatchObject({ end: ['broken'], desired: 1 });
+    expect(plan({ fleets: late, absentSince, shapes: [asks(2, wholeHost)] })[0]).toMatchObject({
+      end: ['broken'],
+      desired: 2,
+    });
   });
 });

@@ -2,6 +2,7 @@
 import { createApi } from '../../../lib/api/app.ts';
 import { RestError } from '../../../lib/client/errors.ts';
 import { defaultQueues } from '../../../lib/jobs/default-queues.ts';
+import { storedAbsences } from '../../../lib/jobs/fleet/absences.ts';
 import { scaleFleets } from '../../../lib/jobs/fleet/scale.ts';
 import { toWireResource } from '../../../lib/protocol/wire.ts';
 import { Simulation } from '../../../lib/simulate/simulation.ts';
@@ -9,7 +10,7 @@ import { Simulation } from '../../../lib/simulate/simulation.ts';
 const tickSeconds = 30;
 
 export class World {
-  /** By id: `{ fleet, launchedAt, joinsAt, state }`. Until its agent joins, an instance has no state. */
+  /** By id: `{ fleet, joinsAt, state }`. Until its agent joins, an instance has no state. */
   instances = new Map();
   /** By allocation key: `{ applicationID, seconds, host, endsAt }`. Finished tasks are removed. */
   tasks = new Map();
@@ -17,6 +18,7 @@ export class World {
   /** How long the next instance takes to join. */
   bootSeconds = () => 90;
   #fleets;
+  #absent;
   #jobs = 0;
   #simulation = new Simulation({ eventTypes: [] });
   #api = createApi(this.#simulation);
@@ -108,7 +110,6 @@ export class World {
     for (let count = size; count < desired; count++) {
       this.instances.set(`i-${this.launched++}`, {
         fleet,
-        launchedAt: this.now,
         joinsAt: this.now + this.bootSeconds() * 1000,
       });
     }
@@ -121,6 +122,13 @@ export class World {
   }
 
   #ports = {
+    absences: storedAbsences({
+      get: async () => this.#absent,
+      update: async (_, { values }) => {
+        this.#absent = { body: values[':body'] };
+        return true;
+      },
+    }),
     scheduler: { get: (path) => this.#get(path), demand: () => this.#get('/partition/default/demand') },
     hosts: {
       list: async () =>
@@ -132,9 +140,7 @@ export class World {
       read: async () =>
         this.#fleets.map((fleet) => ({
           ...fleet,
-          instances: [...this.instances].flatMap(([id, instance]) =>
-            instance.fleet === fleet ? [{ ...instance, id }] : [],
-          ),
+          instances: [...this.instances].flatMap(([id, instance]) => (instance.fleet === fleet ? [id] : [])),
         })),
       resize: async (name, desired) =>
         this.#resize(
