@@ -40,6 +40,8 @@ export interface Progress {
   /** The latest transitions. */
   readonly stateLog: readonly (readonly [timeMs: number, state: ApplicationState])[];
   readonly submittedAt: number;
+  /** An ask's `creationTime` has moved `submittedAt` back. */
+  readonly isBackdated?: boolean;
   readonly startedAt?: number;
   /** It takes a slot of its queues' `maxapplications` although it is only Accepted. */
   readonly isStarting?: boolean;

@@ -94,7 +94,8 @@ function create(application: Application, item: AllocationItem, node: Node | und
   if (objection !== undefined) return objection;
 
   const ask = build(application, item, wishes);
-  if (ask.createdAt < application.progress.submittedAt) revise(application, { submittedAt: ask.createdAt });
+  if (ask.createdAt < application.progress.submittedAt)
+    revise(application, { submittedAt: ask.createdAt, isBackdated: true });
   if (application.state === 'New' || (application.state === 'Completing' && !node)) signal(application, 'run');
   if (item.placeholder) countPlaceholder(ask, 'count', 1);
   addAsk(ask);

@@ -16,6 +16,7 @@ export class Scope {
   /** The queues whose guarantees entitle the ask: its leaf if that has one, or else every ancestor that has. */
   readonly #sponsors: readonly Queue[];
   readonly #thresholds = new Map<Queue, number>();
+  readonly #guardians = new Map<Queue, Queue | undefined>();
   readonly #gangs = new Map<Gang, Unit | undefined>();
 
   constructor(ask: Ask, need: Vector) {
@@ -49,9 +50,8 @@ export class Scope {
     if (ask.priority > threshold || !isTakeable(ask) || trial.has(ask) || !this.#isOver(leaf, trial)) return undefined;
     const { gang } = ask;
     if (!gang) {
-      const breaks = (queue: Queue): boolean =>
-        !this.leaf.isWithin(queue) && trial.wouldBreakGuarantee(queue, ask.shape.vector);
-      return leaf.lineage.some(breaks) ? undefined : unitOf(ask);
+      const guardian = this.#guardianOf(leaf);
+      return guardian && trial.wouldBreakGuarantee(guardian, ask.shape.vector) ? undefined : unitOf(ask);
     }
     // A gang cannot be trimmed, so it goes whole even if that takes its queue below the guarantee.
     if (!this.#gangs.has(gang)) {
@@ -70,22 +70,28 @@ export class Scope {
     return guaranteed?.types.every(covers) ?? true;
   }
 
+  /**
+   * The queue whose guarantee protects the leaf's work: the nearest that guarantees a type which the ask needs, or
+   * failing that any type. An ancestor shared with an ask that has a guarantee of its own protects nobody from it.
+   */
+  #guardianOf(leaf: Queue): Queue | undefined {
+    if (!this.#guardians.has(leaf)) {
+      const queues = leaf.lineage.filter(
+        (queue) => queue.guaranteed && !(this.leaf.guaranteed && this.leaf.isWithin(queue)),
+      );
+      const isRelevant = ({ guaranteed }: Queue): boolean =>
+        guaranteed?.types.some((type) => at(this.#need, type) > 0) ?? false;
+      this.#guardians.set(leaf, queues.find(isRelevant) ?? queues[0]);
+    }
+    return this.#guardians.get(leaf);
+  }
+
   /** Whether the leaf uses more than it is guaranteed, in a type that the ask needs. */
   #isOver(leaf: Queue, trial: Trial): boolean {
-    let isGuaranteed = false;
-    let isOver = false;
-    for (const queue of leaf.lineage) {
-      const { guaranteed } = queue;
-      if (!guaranteed) continue;
-      const isShared = this.leaf.isWithin(queue);
-      if (isShared && this.leaf.guaranteed) break;
-      const needed = guaranteed.types.filter((type) => at(this.#need, type) > 0);
-      const exceeds = needed.some((type) => trial.left(queue, guaranteed, type) < 0);
-      if (!exceeds && !isShared && needed.length > 0) return false;
-      isGuaranteed = true;
-      isOver ||= exceeds;
-    }
-    return isOver || !isGuaranteed;
+    const guardian = this.#guardianOf(leaf);
+    const guaranteed = guardian?.guaranteed;
+    if (!guardian || !guaranteed) return true;
+    return guaranteed.types.some((type) => at(this.#need, type) > 0 && trial.left(guardian, guaranteed, type) < 0);
   }
 
   #thresholdOf(leaf: Queue): number {

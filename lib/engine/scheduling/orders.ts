@@ -55,7 +55,9 @@ export function rankApplication(application: Application): void {
   const submission = isFair ? 0 : application.progress.submittedAt;
   const first = sortByPriority ? -application.priority : submission;
   const usage = isFair ? usageOf(application) : NOTHING;
-  const last = sortByPriority ? submission : -application.priority;
+  // Applications that arrive in one millisecond still arrive in an order; only `creationTime` tags can truly tie.
+  const canTie = isFair || application.progress.isBackdated;
+  const last = sortByPriority ? submission : canTie ? -application.priority : Number.MAX_VALUE;
   const { entry } = application;
   if (first === entry.rank && last === application.lastRank && compareVectors(usage, application.usageRank) === 0)
     return;

@@ -28,12 +28,17 @@ export function place(ask: Ask, node: Node): void {
   endChange(ask);
   notePeak(application);
   if (ask.has(Flag.placeholder)) followPlaceholder(application);
-  else if (application.state !== 'Running' && application.state !== 'Resuming') signal(application, 'run');
+  else if (startsRunning(application, status !== 'pending')) signal(application, 'run');
   noteProgress(application);
   reportUsage(application, 'ADD', ask.shape);
   reportAsk(ask, 'ADD', 'APP_ALLOC');
   if (reserved !== undefined) reportOnNode(ask, reserved, 'REMOVE', 'NODE_RESERVATION');
   cluster.reporter.list('AllocationResponse', 'new', wireAllocation(ask));
+}
+
+/** A gang whose placeholders never all came is not running on the strength of its first member. */
+function startsRunning({ state, realCount }: Application, isSwap: boolean): boolean {
+  return state === 'Completing' || (state === 'Accepted' && (!isSwap || realCount > 1));
 }
 
 function followPlaceholder(application: Application): void {
