@@ -22,7 +22,7 @@ export async function callJobs<Answer>(fetch: ApiFetch, path: string, call: Call
       method: body ? 'POST' : 'GET',
       headers: { ...headers, ...(body && { 'content-type': 'application/json' }) },
       body: body && JSON.stringify(body),
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: AbortSignal.timeout(Math.ceil(timeoutMs)),
     });
     return JSON.parse(await textOf(response));
   } catch (error) {

@@ -33,6 +33,8 @@ export interface TaskPlan {
 
 /** A process that has left the group can hold the pipes open for ever. */
 const drainMs = 500;
+/** Failures to start that are the host's, not the command's. */
+const shortages = ['EAGAIN', 'EMFILE', 'ENFILE', 'ENOMEM'];
 const exited = (exitCode: number, message: string): TaskOutcome => ({ kind: 'exited', exitCode, message });
 
 /** Runs one attempt. Resolves when its whole process group has gone and its output has been read. */
@@ -61,7 +63,7 @@ export async function runTask(site: Site, plan: TaskPlan): Promise<TaskOutcome> 
     return outcome;
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
-    if (!syscall?.startsWith('spawn') || pipes.length < 2) throw error;
+    if (!syscall?.startsWith('spawn') || pipes.length < 2 || shortages.includes(code ?? '')) throw error;
     const program = quote(plan.job.launch?.command[0] ?? '');
     if (code === 'ENOENT') return exited(127, `command not found: ${program}`);
     return exited(
