@@ -24,7 +24,7 @@ const asCommonJs = {
 const agentOnly = {
   name: 'agent-only',
   setup: (builder) =>
-    builder.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+    builder.onResolve({ filter: /^\.\/commands\/.*\.ts$/ }, ({ path }) =>
       path === './commands/agent.ts' ? undefined : { external: true },
     ),
 };

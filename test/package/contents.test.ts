@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
+import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { packagePath } from '../../lib/package-root.ts';
 import { buildIfStale } from '../../scripts/build.mjs';
-import { runCli } from '../support/cli.ts';
+import { runCli, spawnNode } from '../support/cli.ts';
+import { tempDir } from '../support/temp.ts';
 
 beforeAll(() => buildIfStale());
 
@@ -45,4 +47,11 @@ it.each([
 it('can load every command from the build', async () => {
   const [built, source] = await Promise.all([runCli(['--help'], { built: true }), runCli(['--help'])]);
   expect(built).toEqual({ status: 0, stdout: source.stdout, stderr: '' });
+});
+
+it("gives a fleet's hosts an agent that needs no other file", async () => {
+  const agent = join(tempDir(), 'fairlead.mjs');
+  cpSync(packagePath('dist/agent/fairlead.mjs'), agent);
+  const result = await spawnNode([agent, 'agent', '--help']).exited;
+  expect(result).toEqual({ status: 0, stdout: expect.stringContaining('--task-user'), stderr: '' });
 });

@@ -81,7 +81,7 @@ export async function deployLocally({ template, outdir }, { environment: more } 
   const denied = new Set();
   function permits(role, action, resource) {
     const isGranted = grantsOf(role).includes(`${action} ${resource}`);
-    (isGranted ? calls : denied).add(`${role.slice(0, -8)} ${action}`);
+    (isGranted ? calls : denied).add(`${role.replace(/[0-9A-F]{8}$/, '')} ${action}`);
     return isGranted;
   }
   const refusal = () =>
@@ -114,8 +114,8 @@ export async function deployLocally({ template, outdir }, { environment: more } 
   for (const { id, Properties } of ofType('AWS::Lambda::Url')) {
     const [target] = Properties.TargetFunctionArn['Fn::GetAtt'];
     const url = await serve((request) => {
-      const [role, session] = keyIn(request.headers.get('authorization'))?.split(':') ?? [];
-      if (!role || !permits(role, 'lambda:InvokeFunctionUrl', `${target}.Arn`)) return refusal();
+      const [role = 'anonymous', session] = keyIn(request.headers.get('authorization'))?.split(':') ?? [];
+      if (!permits(role, 'lambda:InvokeFunctionUrl', `${target}.Arn`)) return refusal();
       const iam = {
         userId: `${roleIdOf(role)}:${session}`,
         userArn: `arn:aws:sts::${account}:assumed-role/${role}/${session}`,
