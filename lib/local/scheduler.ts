@@ -1,5 +1,6 @@
 import { callFunctionUrl } from './function-url.ts';
 import type { Environment } from './function-worker.ts';
+import type { LocalFunction } from './local-function.ts';
 import { queueArn, queueNames, replyQueueName } from './names.ts';
 import type { Platform } from './platform.ts';
 
@@ -14,8 +15,12 @@ export interface SchedulerOptions {
   readonly environment?: Environment;
 }
 
-/** The local counterpart of the Scheduler construct. Resolves once the functions are loaded. */
-export async function deployScheduler(platform: Platform, options: SchedulerOptions): Promise<void> {
+export function defineCycle(platform: Platform, environment: Environment): LocalFunction {
+  return platform.defineFunction({ name: 'cycle', thread: 'cycle', environment, timeoutSeconds: 900, concurrency });
+}
+
+/** The local counterpart of the Scheduler construct. Once the functions are loaded, it gives their environment. */
+export async function deployScheduler(platform: Platform, options: SchedulerOptions): Promise<Environment> {
   await platform.createTable(tableName);
   const environment = {
     FAIRLEAD_TABLE: tableName,
@@ -43,13 +48,7 @@ export async function deployScheduler(platform: Platform, options: SchedulerOpti
   }
 
   if (options.cycle) {
-    const cycle = platform.defineFunction({
-      name: 'cycle',
-      thread: 'cycle',
-      environment,
-      timeoutSeconds: 900,
-      concurrency,
-    });
+    const cycle = defineCycle(platform, environment);
     loading.push(
       cycle.warm().then(() => {
         platform.consume(queueNames.wake, cycle, 1);
@@ -63,4 +62,5 @@ export async function deployScheduler(platform: Platform, options: SchedulerOpti
   for (const pattern of ['/ws/*', '/rm/*', '/debug/*'])
     platform.route(pattern, (request) => callFunctionUrl(api, request));
   await Promise.all(loading);
+  return environment;
 }

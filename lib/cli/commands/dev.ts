@@ -34,12 +34,11 @@ async function dev(options: DevOptions): Promise<void> {
   const { startStack } = await import('../../local/stack.ts');
   const stack = await startStack({ ...options, config });
   // Repeats change nothing, because one Ctrl-C arrives both from the terminal and through npm.
-  let stopping: Promise<never> | undefined;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(signal, () => {
-      stopping ??= stack.stop().then(() => process.exit());
-    });
-  }
+  new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  })
+    .then(stack.stop)
+    .then(() => process.exit());
   console.log(`listening on ${stack.url}`);
   // The link holds a token, which does not belong in a log.
   if (process.stdout.isTTY) console.log(`dashboard at ${stack.dashboardUrl}`);
