@@ -146,7 +146,7 @@ export class ResourceManager implements AsyncIterable<Update> {
     // An oversized item must fail its own call, not the batch that it would join.
     splitRequest({ ...request, id: randomUUID() });
     const lane = request.type === 'NodeRequest' ? this.#nodeLane : this.#allocationLane;
-    // The epoch is that of the picture on which the caller acts, so a wipe in between refuses the request.
+    // The epoch is taken at the call, so that a request that is still queued during a wipe is refused.
     return lane.submit({ ...request, epoch: this.#position.epoch || undefined });
   }
 

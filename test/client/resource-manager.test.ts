@@ -14,7 +14,7 @@ const ask = (allocationKey, applicationID = 'app') => ({
   resourcePerAlloc: { vcore: 1 },
 });
 
-const dev = await startDev();
+const dev = await startDev({ built: true });
 
 async function started(rmID, cores, options = {}) {
   const rm = connect(dev, rmID, { config, ...options });
@@ -79,12 +79,12 @@ it('resyncs when someone else registers again, and then works in the new epoch',
 });
 
 it('carries on, with a snapshot, when the scheduler gets a new table', async () => {
-  const first = await startDev();
+  const first = await startDev({ built: true });
   const rm = connect(first, 'moved', { config, onRetry() {} });
   await rm.start({ wipe: true });
   await rm.updateNodes([node('n1', 1)]);
   await first.stop();
-  await startDev({ port: first.port });
+  await startDev({ built: true, port: first.port });
   const snapshot = nextSnapshot(rm);
   await expect(rm.updateNodes([node('n2', 1)])).rejects.toThrow(RequestRefusedError);
   expect((await snapshot).nodes).toEqual([]);

@@ -13,7 +13,7 @@ import { runExample } from './run.ts';
 const withAws = { PATH: dirname(tool('awscli')) + delimiter + process.env.PATH };
 const python = tool('boto3');
 const motoServer = tool('moto');
-const dev = await startDev();
+const dev = await startDev({ built: true });
 
 it('the Python RM runs its tasks, and does so again on a cluster with a past', async () => {
   for (const _ of ['first', 'again']) {

@@ -9,7 +9,7 @@ import { runExample, typescript } from './run.ts';
 
 vi.mock('fairlead/client', () => import('../../lib/client/index.ts'));
 
-const dev = await startDev();
+const dev = await startDev({ built: true });
 
 it('runs every task of the example RM once, and the example consumer hears of it', async () => {
   const consumer = runExample(dev.url, 'example', typescript('examples/events/consumer.ts'));

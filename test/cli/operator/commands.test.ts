@@ -11,7 +11,7 @@ import { tempDir } from '../../support/temp.ts';
 import { runCommand } from './run.ts';
 import { mockStack } from './stack.ts';
 
-const dev = await startDev();
+const dev = await startDev({ built: true });
 const queues = (max) => configOf([{ name: 'ml', resources: { max: { vcore: max } } }]);
 const rm = connect(dev, 'gpus', { config: queues(2) });
 const oddName = 'odd \x1b[2J/+é';
@@ -71,7 +71,7 @@ describe('reading', () => {
   it('follows events, and prints each once', async () => {
     const add = (applicationID) => rm.addApplications([{ applicationID, queueName: 'root.ml', ugi: { user: 'bo' } }]);
     await add('before');
-    const follower = spawnCli(['events', '--follow', '--data', dev.dataDir]);
+    const follower = spawnCli(['events', '--follow', '--data', dev.dataDir], { built: true });
     await follower.waitFor(/QUEUE_APP +before/);
     await add('after');
     await follower.waitFor(/QUEUE_APP +after/);
@@ -83,8 +83,8 @@ describe('reading', () => {
 
   it('exits 1 with a cause when it cannot, and 2 for wrong usage', async () => {
     const [missing, wrong] = await Promise.all([
-      runCli(['queues', '--data', tempDir()]),
-      runCli(['dead-letters', 'redrive', '--data', dev.dataDir]),
+      runCli(['queues', '--data', tempDir()], { built: true }),
+      runCli(['dead-letters', 'redrive', '--data', dev.dataDir], { built: true }),
     ]);
     expect(missing).toMatchObject({
       status: 1,
