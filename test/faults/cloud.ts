@@ -143,7 +143,8 @@ export class Cloud {
   invoke(name: FunctionName, event: unknown) {
     const pool = this.#warm.get(name) ?? [];
     this.#warm.set(name, pool);
-    const instance = (!this.weather.strikes('coldStart') && pool.pop()) || this.#start(name);
+    const warm = this.weather.strikes('coldStart') ? undefined : pool.pop();
+    const instance = warm && !warm.dead ? warm : this.#start(name);
     const timeoutMs = this.weather.strikes('shortTimeout') ? this.random.between(50, 600) : 300_000;
     const endsAt = this.timeline.now + timeoutMs;
     this.#underWay++;
@@ -153,7 +154,7 @@ export class Cloud {
         if (!instance.onDeath) return;
         instance.onDeath = undefined;
         this.#underWay--;
-        if (!instance.dead) pool.push(instance);
+        pool.push(instance);
         resolve(outcome);
       };
       instance.onDeath = () => end({ ok: false });

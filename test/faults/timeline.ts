@@ -16,6 +16,7 @@ export class Timeline {
   /** Runs until `done`, or for `limitMs`; tells which. */
   async run(limitMs: number, done = () => false, afterEach = () => {}) {
     const end = this.now + limitMs;
+    await setImmediate();
     while (!done()) {
       const next = this.#agenda.at(-1);
       if (!next || next.at > end) {

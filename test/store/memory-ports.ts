@@ -127,7 +127,23 @@ export class MemoryBus implements Bus {
       events.length > 0 && events.length <= 10 && bytes < 1024 * 1024,
       'a put holds 1 to 10 events in 1 MiB',
     );
-    for (const event of events) this.#deliver(event);
-    return { failed: [] as { event: BusEvent; code: string }[] };
+    const malformed = events.filter(({ detail }) => !detail.startsWith('{'));
+    for (const event of events) if (!malformed.includes(event)) this.#deliver(event);
+    return { failed: malformed.map((event) => ({ event, code: 'MalformedDetail' })) };
   }
+}
+
+/** Ports that never fail, with what was sent through them. */
+export function memoryPorts() {
+  const sent: OutgoingMessage[] = [];
+  const published: BusEvent[] = [];
+  let ids = 0;
+  const ports = {
+    table: new MemoryTable(),
+    sqs: new MemorySqs(Date.now, (_url, message) => sent.push(message)),
+    bus: new MemoryBus((event) => published.push(event)),
+    clock: { now: Date.now, sleep: async () => {} },
+    newId: () => `id-${++ids}`,
+  };
+  return { ports, sent, published };
 }
