@@ -23,8 +23,9 @@ export class Cluster {
   readonly rmID: string;
   /** Undefined until the RM registers. */
   setup: Setup | undefined = undefined;
-  /** The latest time that the engine has been told. It never goes back. */
-  now = 0;
+  #now = 0;
+  /** Rises whenever the time is set to something new, and when records are absorbed. */
+  round = 0;
   /** When a request or a decision last changed anything. */
   changedAt = 0;
   nextSerial = 1;
@@ -48,5 +49,15 @@ export class Cluster {
     this.rmID = options.rmID;
     this.journal = new Journal(options.keepsChanges ?? true);
     this.reporter = new Reporter(this, options.eventTypes);
+  }
+
+  /** The latest time that the engine has been told. */
+  get now(): number {
+    return this.#now;
+  }
+
+  set now(time: number) {
+    if (time !== this.#now) this.round++;
+    this.#now = time;
   }
 }

@@ -72,12 +72,12 @@ export class Engine {
     const { cluster } = this;
     this.advance(now);
     this.#isAtRest = false;
-    const before = this.#footprint();
+    const before = this.#decisions();
     const partitions = inArrivalOrder(cluster.partitions.values());
     let work = stepsMax;
     for (const partition of partitions) if (work > 0) work = decide(partition, work);
     if (work > 0) for (const partition of partitions) finishCycle(partition);
-    if (this.#footprint() !== before) cluster.changedAt = cluster.now;
+    if (this.#decisions() !== before) cluster.changedAt = cluster.now;
     this.#isAtRest = work > 0;
     return this.#isAtRest;
   }
@@ -162,9 +162,7 @@ export class Engine {
     return Math.min(...[...this.cluster.partitions.values()].map(nextCycleAt));
   }
 
-  /** Moves with every placement, reservation and eviction, but not with a failed attempt. */
-  #footprint(): string {
-    const partitions = [...this.cluster.partitions.values()];
-    return partitions.map((p) => [p.pendingAsks, p.reserved.size, p.holds.size, p.root.preempting.values]).join();
+  #decisions(): number {
+    return [...this.cluster.partitions.values()].reduce((sum, { agenda }) => sum + agenda.decisions, 0);
   }
 }

@@ -37,7 +37,7 @@ export function* jsonLine(file: string, line: number, result: Outcome | Answer):
     return;
   }
   yield `${head},"replies":[`;
-  yield* listed(result.replies, 1);
+  yield* listed(result.replies, result.replies.some(({ type }) => type === 'ResyncResponse') ? 1 : 20);
   yield '],"events":[';
   yield* listed(result.events, 500);
   yield ']}\n';
@@ -46,8 +46,6 @@ export function* jsonLine(file: string, line: number, result: Outcome | Answer):
 function* listed(items: readonly unknown[], perPiece: number): Iterable<string> {
   for (let from = 0; from < items.length; from += perPiece) {
     if (from > 0) yield ',';
-    yield perPiece === 1
-      ? JSON.stringify(items[from])
-      : JSON.stringify(items.slice(from, from + perPiece)).slice(1, -1);
+    yield JSON.stringify(items.slice(from, from + perPiece)).slice(1, -1);
   }
 }

@@ -45,7 +45,7 @@ export function nodeBody(node: Node): NodeBody {
 }
 
 function nodeSummary(node: Node): NodeBody {
-  return Object.assign(ownFields(node), sparse({ allocationCount: node.allocations.size }));
+  return Object.assign(ownFields(node), sparse({ allocationCount: node.allocations.length }));
 }
 
 function ownFields(node: Node): NodeBody {

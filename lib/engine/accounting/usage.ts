@@ -14,7 +14,10 @@ function allocatedOf({ partition, kind, name }: Meter): Total | undefined {
 }
 
 /** Call before the application's allocated total changes: it charges its queues and its user up to now. */
-export function settleMeters({ partition, queue, spec }: Application): void {
+export function settleMeters(application: Application): void {
+  const { partition, queue, spec } = application;
+  if (application.settledInRound === partition.cluster.round) return;
+  application.settledInRound = partition.cluster.round;
   for (const { path } of queue.lineage) settle(partition, partition.queueMeters, path);
   settle(partition, partition.userMeters, spec.user);
 }

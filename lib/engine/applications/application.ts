@@ -97,6 +97,8 @@ export class Application extends Entity {
   /** Those of its accounts that have a limit. */
   limited: readonly Account[] = [];
   timer: Timer<Application> | undefined = undefined;
+  /** The cluster's `round` in which its meters were last brought up to date. */
+  settledInRound = -1;
   backoffTimer: Timer<Application> | undefined = undefined;
 
   // Its place in the agenda.

@@ -77,6 +77,7 @@ export class Ask extends Entity {
 
   gang: Gang | undefined = undefined;
   line: Line | undefined = undefined;
+  /** Its index in its line or, once it has room there, among its node's allocations. */
   slot = 0;
   timer: Timer<Ask> | undefined = undefined;
 

@@ -67,7 +67,7 @@ export function free(ask: Ask, type: TerminationType): void {
 
 export function noteWorkLeft(node: Node): void {
   const { journal, now } = node.partition.cluster;
-  if (node.allocations.size > 0 || node.idleSince === now) return;
+  if (node.allocations.length > 0 || node.idleSince === now) return;
   journal.touch(node);
   node.idleSince = now;
 }

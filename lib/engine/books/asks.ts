@@ -83,6 +83,7 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
     if (sign < 0) partition.agenda.loosen();
     else if (ask.requiredNode !== undefined) partition.agenda.reservationsAreStale = true;
   }
+  partition.agenda.decisions++;
   partition.nodeIndex.claimsChanged(node);
 }
 
@@ -115,6 +116,7 @@ function bookPlaced(ask: Ask, sign: Sign): void {
 /** For a placed ask whose release the scheduler has asked for. */
 export function bookRelease(ask: Ask, sign: Sign): void {
   const { partition, queue: leaf } = ask.application;
+  partition.agenda.decisions++;
   partition.preemptionMemo.victimsChanged();
   if (!ask.isPreempted) return;
   for (const queue of leaf.lineage) queue.preempting.add(ask.shape.vector, sign);
@@ -132,9 +134,16 @@ function bookOnNode(ask: Ask, sign: Sign): void {
   const { partition } = node;
   node.allocated.add(ask.shape.vector, sign);
   node.recount();
-  if (sign > 0) node.allocations.add(ask);
-  else node.allocations.delete(ask);
+  const { allocations } = node;
+  if (sign > 0) {
+    ask.slot = allocations.push(ask) - 1;
+  } else {
+    const last = allocations.pop() as Ask;
+    last.slot = ask.slot;
+    if (last !== ask) allocations[ask.slot] = last;
+  }
   partition.nodeIndex.roomChanged(node, sign < 0);
+  partition.agenda.decisions++;
   partition.preemptionMemo.allocationsChanged();
   if (sign < 0) partition.agenda.loosen();
   else if (node.heldBy !== undefined) partition.agenda.holdsAreStale = true;

@@ -39,7 +39,7 @@ export function checkBooks({ journal }: Cluster): void {
   }
   for (const node of nodes) {
     const isSound =
-      node.allocations.size > RECOUNTED_ALLOCATIONS_MAX ? !isNegative(node.allocated) : nodeBalances(node);
+      node.allocations.length > RECOUNTED_ALLOCATIONS_MAX ? !isNegative(node.allocated) : nodeBalances(node);
     if (!isSound) throw new Error(`the books of node ${node.id} do not balance`);
   }
   for (const {

@@ -5,6 +5,25 @@ import type { Ask, AskDetails } from '../applications/ask.ts';
 import { adoptProgress } from './applications.ts';
 import { bookAsk } from './asks.ts';
 
+/** Starting from every field gives all revisions one layout, which makes them several times cheaper to copy and read. */
+const BLANK_PROGRESS: Record<keyof Progress, undefined> = {
+  state: undefined,
+  stateLog: undefined,
+  submittedAt: undefined,
+  isBackdated: undefined,
+  startedAt: undefined,
+  isStarting: undefined,
+  isCounted: undefined,
+  trackedGroup: undefined,
+  heldBack: undefined,
+  completesAt: undefined,
+  placeholdersExpireAt: undefined,
+  backoffUntil: undefined,
+  misses: undefined,
+  taskGroups: undefined,
+  history: undefined,
+};
+
 export function attachAsk(ask: Ask): void {
   const { application } = ask;
   application.asks.set(ask.key, ask);
@@ -59,5 +78,5 @@ export function setDetails(ask: Ask, details: AskDetails): void {
 
 export function revise(application: Application, progress: Partial<Progress>): void {
   application.partition.cluster.journal.touch(application);
-  adoptProgress(application, { ...application.progress, ...progress });
+  adoptProgress(application, Object.assign({ ...BLANK_PROGRESS } as object, application.progress, progress));
 }

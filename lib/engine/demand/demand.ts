@@ -99,7 +99,7 @@ function placeable({ shape, count, gang }: Tally, { nodeIndex, holds }: Partitio
 /** Static foreign work belongs to the machine itself, and would never let it be idle. */
 function isEmpty(node: Node): boolean {
   const isClaimed = node.reservations.length > 0 || node.heldBy !== undefined;
-  return node.allocations.size === 0 && !isClaimed && node.foreign.every((foreign) => foreign.isStatic);
+  return node.allocations.length === 0 && !isClaimed && node.foreign.every((foreign) => foreign.isStatic);
 }
 
 export function demandOf(partition: Partition): Demand {

@@ -1,11 +1,11 @@
 // Tells the RM, once for each ask, of work that more machines would let run. Asks told of earlier stay charged to
 // their quotas while they wait, so the signals never add up to more than a quota allows.
 import type { Application } from '../applications/application.ts';
-import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
+import { type Ask, Flag } from '../applications/ask.ts';
 import { bookSignal } from '../books/asks.ts';
 import { setFlag } from '../books/changes.ts';
 import type { Partition } from '../partition.ts';
-import { leastOf, sumOf, type Vector } from '../resources/vector.ts';
+import { sumOf, type Vector } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
 import { allowancesOf, areMet, partyOf } from './budget.ts';
 
@@ -13,7 +13,7 @@ const REASON = 'request is waiting for cluster resources become available';
 
 function budgetTest(application: Application): (need: Vector) => boolean {
   const allowances = allowancesOf(application, application.limited);
-  return (need) => areMet(allowances, need, (holder, type) => holder.signalled.at(type));
+  return (need) => allowances.length === 0 || areMet(allowances, need, (holder, type) => holder.signalled.at(type));
 }
 
 export function signalOutstanding(partition: Partition): void {
@@ -25,16 +25,22 @@ export function signalOutstanding(partition: Partition): void {
     const backlog = backlogs.get(application);
     const isWithinBudget = budgetTest(application);
     if (!backlog || !isWithinBudget(backlog.floor)) continue;
-    // A gang is judged once, in the turn of its leader, who may have been signalled before a member was replaced.
-    for (const ask of new Set([...backlog.asks].sort(compareAsks).map((ask) => ask.gang?.roster?.leader ?? ask))) {
-      const members = partyOf(ask)?.members.filter((member) => !member.has(Flag.signalled));
-      if (!members?.every((member) => member.has(Flag.attempted))) continue;
-      if (isWithinBudget(sumOf(members.map(({ shape }) => shape.vector)))) members.forEach(signal);
+    const judged = new Set<Ask>();
+    for (const ask of backlog.inOrder()) {
+      // A gang is judged once, whole. Its leader may have been signalled before another member was replaced.
+      const leader = ask.gang?.roster?.leader;
+      if (leader && !judged.has(leader)) signalGang(leader, isWithinBudget);
+      if (leader) judged.add(leader);
+      else if (partyOf(ask) && isWithinBudget(ask.shape.vector)) signal(ask);
       if (!isWithinBudget(backlog.floor)) break;
     }
-    const left = [...backlog.asks].map(({ shape }) => shape.vector);
-    if (left.length > 0) backlog.floor = left.reduce(leastOf);
   }
+}
+
+function signalGang(leader: Ask, isWithinBudget: (need: Vector) => boolean): void {
+  const members = partyOf(leader)?.members.filter((member) => !member.has(Flag.signalled)) ?? [];
+  const isReady = members.every((member) => member.has(Flag.attempted));
+  if (isReady && isWithinBudget(sumOf(members.map(({ shape }) => shape.vector)))) members.forEach(signal);
 }
 
 function signal(ask: Ask): void {

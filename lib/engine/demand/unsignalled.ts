@@ -1,11 +1,34 @@
 import type { Application } from '../applications/application.ts';
-import type { Ask } from '../applications/ask.ts';
+import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
 import { leastOf, type Vector } from '../resources/vector.ts';
 
-export interface Backlog {
-  readonly asks: Set<Ask>;
+/** One application's unsignalled asks. Most are signalled in the cycle in which they come, so removal is lazy. */
+export class Backlog {
   /** None of the asks needs less of any type. */
   floor: Vector;
+  count = 0;
+  #asks: Ask[] = [];
+
+  constructor(floor: Vector) {
+    this.floor = floor;
+  }
+
+  add(ask: Ask): void {
+    if (this.#asks.length > 2 * this.count + 32) this.inOrder();
+    this.#asks.push(ask);
+    this.count++;
+    this.floor = leastOf(this.floor, ask.shape.vector);
+  }
+
+  /** Also raises the floor to what is left. */
+  inOrder(): readonly Ask[] {
+    const live = this.#asks.filter((ask) => ask.status === 'pending' && !ask.removed && !ask.has(Flag.signalled));
+    this.#asks = live.sort(compareAsks).filter((ask, index) => ask !== live[index - 1]);
+    let floor = this.#asks[0]?.shape.vector ?? this.floor;
+    for (const { shape } of this.#asks) floor = leastOf(floor, shape.vector);
+    this.floor = floor;
+    return this.#asks;
+  }
 }
 
 /** Attempted asks that no autoscaler has heard of, and the applications whose chances have risen since the last look. */
@@ -16,21 +39,20 @@ export class Unsignalled {
 
   add(ask: Ask): void {
     const { application } = ask;
-    const backlog = this.backlogs.get(application);
-    if (backlog) {
-      backlog.asks.add(ask);
-      backlog.floor = leastOf(backlog.floor, ask.shape.vector);
-    } else {
-      this.backlogs.set(application, { asks: new Set([ask]), floor: ask.shape.vector });
+    let backlog = this.backlogs.get(application);
+    if (backlog === undefined) {
+      backlog = new Backlog(ask.shape.vector);
+      this.backlogs.set(application, backlog);
     }
+    backlog.add(ask);
     this.#stale.add(application);
   }
 
-  delete(ask: Ask): void {
-    const backlog = this.backlogs.get(ask.application);
-    if (!backlog?.asks.delete(ask) || backlog.asks.size > 0) return;
-    this.backlogs.delete(ask.application);
-    this.#stale.delete(ask.application);
+  delete({ application }: Ask): void {
+    const backlog = this.backlogs.get(application);
+    if (backlog === undefined || --backlog.count > 0) return;
+    this.backlogs.delete(application);
+    this.#stale.delete(application);
   }
 
   reconsider(application: Application): void {

@@ -54,7 +54,7 @@ export class NodeIndex {
     this.open.roomChanged();
     this.#all = new NodeView(order);
     for (const node of nodes) {
-      node.listings = [];
+      node.listings = undefined;
       this.#all.add(node);
     }
   }
@@ -62,7 +62,7 @@ export class NodeIndex {
   /** Call when a node is added or removed, or its spec has changed. */
   respecified(node: Node): void {
     if (this.#all.members.has(node) === node.removed) this.#byId = undefined;
-    this.#byAttribute.clear();
+    if (this.#byAttribute.size > 0) this.#byAttribute.clear();
     setMember(this.#tainted, node, node.taints.length > 0 && !node.removed);
     include(this.#all, node, !node.removed);
     for (const constraint of this.#viewed) {
@@ -119,7 +119,7 @@ export class NodeIndex {
 
   #relist(node: Node, grew: boolean): void {
     if (grew) this.growth++;
-    for (const listing of node.listings) listing.view.markStale(listing);
+    for (let listing = node.listings; listing !== undefined; listing = listing.next) listing.view.markStale(listing);
   }
 
   #filter(constraint: Constraint): (node: Node) => boolean {

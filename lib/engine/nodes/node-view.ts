@@ -1,33 +1,19 @@
-import { at, NOTHING, type Vector, zeros } from '../resources/vector.ts';
-import { Entry, OrderedSet, type Sieve } from '../structures/ordered-set.ts';
-import { compareNodeIds, type Node } from './node.ts';
+import { at, type Vector } from '../resources/vector.ts';
+import { RoomTree } from '../structures/room-tree.ts';
+import type { Node } from './node.ts';
 import type { NodeOrder } from './node-order.ts';
 
-/** A node's place in one view. Its need is its free room negated, so that a subtree's least need is its most room. */
-export class Listing extends Entry<Node> {
+const UNLISTED = -1;
+
+/** A node's place in one view. A node's listings are chained through `next`. */
+export interface Listing {
   readonly view: NodeView;
-  isStale = false;
-
-  constructor(node: Node, view: NodeView) {
-    super(node);
-    this.view = view;
-  }
+  readonly node: Node;
+  readonly slot: number;
+  pool: number;
+  isStale: boolean;
+  next: Listing | undefined;
 }
-
-class RoomSieve implements Sieve {
-  size: Vector = NOTHING;
-
-  admits(negatedRoom: Vector): boolean {
-    const { size } = this;
-    for (let type = 0; type < size.length; type++) {
-      const amount = size[type] as number;
-      if (amount > 0 && amount + at(negatedRoom, type) > 0) return false;
-    }
-    return true;
-  }
-}
-
-const anyNode = (): boolean => true;
 
 /**
  * Some nodes, the open ones kept in placement order. They are pooled by the type that each is shortest of: in one tree,
@@ -35,9 +21,9 @@ const anyNode = (): boolean => true;
  */
 export class NodeView {
   readonly members = new Set<Node>();
-  readonly #pools: (OrderedSet<Node> | undefined)[] = [];
+  readonly #tree = new RoomTree();
+  readonly #bySlot: (Node | undefined)[] = [undefined];
   readonly #stale: Listing[] = [];
-  readonly #sieve = new RoomSieve();
   readonly #order: NodeOrder;
 
   constructor(order: NodeOrder) {
@@ -45,20 +31,23 @@ export class NodeView {
   }
 
   add(node: Node): void {
-    const listing = new Listing(node, this);
+    const slot = this.#tree.claim(node.sortKey);
+    this.#bySlot[slot] = node;
     this.members.add(node);
-    node.listings.push(listing);
-    this.markStale(listing);
+    node.listings = { view: this, node, slot, pool: UNLISTED, isStale: false, next: node.listings };
+    this.markStale(node.listings);
   }
 
   remove(node: Node): void {
     if (!this.members.delete(node)) return;
-    const [listing] = node.listings.splice(
-      node.listings.findIndex(({ view }) => view === this),
-      1,
-    ) as [Listing];
-    listing.set?.remove(listing);
-    listing.isStale = false;
+    let before: Listing | undefined;
+    let listing = node.listings as Listing;
+    for (; listing.view !== this; listing = listing.next as Listing) before = listing;
+    if (before) before.next = listing.next;
+    else node.listings = listing.next;
+    this.#unlist(listing);
+    this.#tree.release(listing.slot);
+    this.#bySlot[listing.slot] = undefined;
   }
 
   markStale(listing: Listing): void {
@@ -67,62 +56,65 @@ export class NodeView {
     this.#stale.push(listing);
   }
 
-  first(size: Vector, accepts: (node: Node) => boolean = anyNode): Node | undefined {
-    this.#prepare(size);
-    let best: Entry<Node> | undefined;
-    for (const pool of this.#pools) {
-      const found = pool?.find(this.#sieve, accepts);
-      if (found && (!best || (found.rank - best.rank || compareNodeIds(found.item, best.item)) < 0)) best = found;
+  first(size: Vector, accepts?: (node: Node) => boolean): Node | undefined {
+    const tree = this.#freshTree();
+    const acceptsSlot = accepts && ((slot: number): boolean => accepts(this.#bySlot[slot] as Node));
+    let best = 0;
+    for (let pool = 0; pool < tree.roots.length; pool++) {
+      const found = tree.find(tree.roots[pool] as number, size, acceptsSlot);
+      if (found !== 0 && (best === 0 || tree.precedes(found, best))) best = found;
     }
-    return best?.item;
+    return this.#bySlot[best];
   }
 
   /** The first `count` nodes with room, in placement order. */
   several(size: Vector, count: number, accepts: (node: Node) => boolean): Node[] {
-    this.#prepare(size);
-    const found: Node[] = [];
-    for (const pool of this.#pools) {
+    const tree = this.#freshTree();
+    const found: number[] = [];
+    for (const root of tree.roots) {
       const enough = found.length + count;
-      pool?.find(this.#sieve, (node) => accepts(node) && found.push(node) >= enough);
+      tree.find(root, size, (slot) => accepts(this.#bySlot[slot] as Node) && found.push(slot) >= enough);
     }
-    return found.sort(this.#order.compare).slice(0, count);
+    found.sort((a, b) => (tree.precedes(a, b) ? -1 : 1));
+    return found.slice(0, count).map((slot) => this.#bySlot[slot] as Node);
   }
 
   /** False only if no node has room. It costs no search. */
   mayHold(size: Vector): boolean {
-    this.#prepare(size);
-    for (const pool of this.#pools) if (pool?.root && this.#sieve.admits(pool.root.least)) return true;
+    const tree = this.#freshTree();
+    for (const root of tree.roots) if (tree.mayHold(root, size)) return true;
     return false;
   }
 
-  #prepare(size: Vector): void {
-    this.#sieve.size = size;
-    for (let listing = this.#stale.pop(); listing !== undefined; listing = this.#stale.pop()) {
-      if (listing.isStale) this.#relist(listing);
+  #freshTree(): RoomTree {
+    while (this.#stale.length > 0) {
+      const listing = this.#stale.pop() as Listing;
+      if (!listing.isStale) continue;
+      const { node } = listing;
+      this.#unlist(listing);
+      if (!node.isOpen) continue;
+      listing.pool = scarcestType(node);
+      this.#tree.add(listing.slot, listing.pool, this.#order.score(node), node.available);
     }
+    return this.#tree;
   }
 
-  #relist(listing: Listing): void {
-    const node = listing.item;
+  #unlist(listing: Listing): void {
+    if (listing.pool !== UNLISTED) this.#tree.remove(listing.slot, listing.pool);
+    listing.pool = UNLISTED;
     listing.isStale = false;
-    listing.set?.remove(listing);
-    if (!node.isOpen) return;
-    const { available, capacity } = node;
-    const need = listing.need.length === available.length ? (listing.need as number[]) : zeros(available.length);
-    let scarcest = 0;
-    let smallestShare = Infinity;
-    for (let type = 0; type < available.length; type++) {
-      const free = available[type] as number;
-      need[type] = -free;
-      const whole = at(capacity, type);
-      if (whole > 0 && free / whole < smallestShare) {
-        smallestShare = free / whole;
-        scarcest = type;
-      }
-    }
-    listing.need = need;
-    listing.rank = this.#order.score(node);
-    this.#pools[scarcest] ??= new OrderedSet(compareNodeIds);
-    this.#pools[scarcest]?.add(listing);
   }
+}
+
+function scarcestType({ available, capacity }: Node): number {
+  let scarcest = 0;
+  let smallestShare = Infinity;
+  for (let type = 0; type < capacity.length; type++) {
+    const share = at(available, type) / (capacity[type] as number);
+    if ((capacity[type] as number) > 0 && share < smallestShare) {
+      smallestShare = share;
+      scarcest = type;
+    }
+  }
+  return scarcest;
 }

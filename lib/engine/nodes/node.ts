@@ -9,6 +9,8 @@ import { at, NOTHING, type Vector, zeros } from '../resources/vector.ts';
 import { compareText } from '../structures/collections.ts';
 import type { Listing } from './node-view.ts';
 
+const NONE: readonly never[] = [];
+
 /** A node's stored settings. */
 export interface NodeSpec {
   readonly capacity: Amounts;
@@ -28,25 +30,26 @@ export class Node extends Entity {
   idleSince: number;
 
   capacity: Vector = NOTHING;
-  taints: readonly string[] = [];
+  taints: readonly string[] = NONE;
   readonly allocated = new Total();
   readonly occupied = new Total();
   /** Capacity less allocated and occupied; may be negative. */
   available: number[] = NOTHING as number[];
-  readonly allocations = new Set<Ask>();
-  foreign: readonly ForeignAllocation[] = [];
+  /** In no order. Each knows its index here as its `slot`. */
+  readonly allocations: Ask[] = [];
+  foreign: readonly ForeignAllocation[] = NONE;
   /** One ordinary reservation, or any number for asks that require this node. */
-  reservations: readonly Ask[] = [];
+  reservations: readonly Ask[] = NONE;
   /** The atomic gang that keeps this node, and for how many of its members. */
   heldBy: Gang | undefined = undefined;
   heldMembers = 0;
-  listings: Listing[] = [];
+  listings: Listing | undefined = undefined;
 
   constructor(serial: number, partition: Partition, id: string, spec: NodeSpec, idleSince: number) {
     super(serial);
     this.partition = partition;
     this.id = id;
-    this.sortKey = Buffer.from(id).toString('latin1');
+    this.sortKey = /^[ -~]*$/.test(id) ? id : Buffer.from(id).toString('latin1');
     this.spec = spec;
     this.idleSince = idleSince;
     this.adopt(spec);

@@ -14,6 +14,7 @@ export class OpenNodes {
   /** Reservation candidates, best last, for shapes that have reserved since any node's room last changed. */
   readonly rankings = new Map<Shape, Node[] | undefined>();
   readonly #sizes = new Map<string, Size>();
+  readonly #keys = new WeakMap<Vector, string>();
   readonly #sizeOf = new Map<Node, Size>();
 
   get size(): number {
@@ -26,7 +27,7 @@ export class OpenNodes {
     old?.nodes.delete(node);
     if (old?.nodes.size === 0) this.#sizes.delete(old.key);
     if (!node.isOpen) return;
-    const key = node.capacity.join();
+    const key = obtain(this.#keys, node.capacity, () => node.capacity.join());
     const size = obtain(this.#sizes, key, () => ({ key, capacity: node.capacity, nodes: new Set<Node>() }));
     size.nodes.add(node);
     this.#sizeOf.set(node, size);

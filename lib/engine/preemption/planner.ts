@@ -102,7 +102,7 @@ export class Planner {
     let best: Unit[] | undefined;
     let fewest = Infinity;
     for (const node of nodes) {
-      this.examined += node.allocations.size;
+      this.examined += node.allocations.length;
       if (best && !this.#mayTakeFewer(node, size, fewest)) continue;
       const units = this.#evictionOn(node, size);
       if (!units) {

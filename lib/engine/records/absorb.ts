@@ -20,6 +20,7 @@ import { ForeignAllocation, Node } from '../nodes/node.ts';
 import { Partition } from '../partition.ts';
 import { adoptSetup } from '../queues/configure.ts';
 import { Queue } from '../queues/queue.ts';
+import { widened } from '../resources/vector.ts';
 import type { Entity } from './entity.ts';
 import { ASK_STATUSES, type AskRecord, type Changes } from './format.ts';
 
@@ -44,6 +45,7 @@ function oldestFirst<Record extends readonly [number, ...unknown[]]>(records: re
 export function absorb(cluster: Cluster, changes: Changes): void {
   const [now, changedAt, nextSerial] = changes.clock;
   cluster.now = Math.max(cluster.now, now);
+  cluster.round++;
   cluster.changedAt = changedAt;
   cluster.nextSerial = nextSerial;
   for (const [application, key] of changes.deletedAsks ?? []) dropAsk(cluster, application, key);
@@ -95,7 +97,7 @@ function absorbTree(cluster: Cluster, changes: Changes): void {
   }
   for (const [serial, partition, kind, name, accrued, settledAt] of changes.meters ?? []) {
     const meter = new Meter(serial, need(cluster, Partition, partition), kind, name, settledAt);
-    meter.accrued = cluster.types.lastingVectorOf(accrued);
+    meter.accrued = [...cluster.types.lastingVectorOf(accrued)];
     bookMeter(meter, 1);
   }
 }
@@ -124,7 +126,7 @@ function absorbApplications(cluster: Cluster, changes: Changes): void {
       application = new Application(serial, need(cluster, Queue, queue), spec, progress);
       bookApplication(application, 1);
     }
-    application.peak = cluster.types.lastingVectorOf(peak);
+    application.peak = widened(cluster.types.lastingVectorOf(peak), 0);
   }
   for (const [serial, partition, spec] of changes.ended ?? []) {
     bookEnded(new EndedApplication(serial, need(cluster, Partition, partition), spec), 1);

@@ -1,6 +1,6 @@
 import { limits } from '../../protocol/limits.ts';
 import type { Amounts, ExactAmounts } from '../../protocol/values.ts';
-import { compareText } from '../structures/collections.ts';
+import { compareText, obtain } from '../structures/collections.ts';
 import type { Total } from './total.ts';
 import { at, type Vector, zeros } from './vector.ts';
 
@@ -16,6 +16,7 @@ export class ResourceTypes {
   readonly #asked = new Map<string, number>();
   /** Types that a node, a quota or past usage has named. The others' numbers are reused once no ask has them. */
   readonly #lasting = new Set<number>();
+  readonly #lastingVectors = new WeakMap<Amounts, Vector>();
   readonly #spare: number[] = [];
 
   lastingNumberOf(name: string): number {
@@ -24,9 +25,12 @@ export class ResourceTypes {
     return type;
   }
 
-  lastingVectorOf(amounts: Amounts): number[] {
-    for (const name of Object.keys(amounts)) this.lastingNumberOf(name);
-    return this.#vectorOf(amounts);
+  /** Nodes of one size share one object for their amounts, and so one vector. */
+  lastingVectorOf(amounts: Amounts): Vector {
+    return obtain(this.#lastingVectors, amounts, () => {
+      for (const name of Object.keys(amounts)) this.lastingNumberOf(name);
+      return this.#vectorOf(amounts);
+    });
   }
 
   admitsAsk(amounts: object): boolean {
@@ -54,14 +58,18 @@ export class ResourceTypes {
 
   /** Zeros are left out. */
   amounts(vector: Vector): Amounts {
-    const present = this.byName.filter((type) => at(vector, type) !== 0);
-    return Object.fromEntries(present.map((type) => [this.names[type], vector[type]]));
+    const amounts: Record<string, number> = {};
+    for (const type of this.byName) if (at(vector, type) !== 0) amounts[this.names[type] as string] = at(vector, type);
+    return amounts;
   }
 
   /** The given types, or else those that are not zero. */
   exactAmounts(total: Total, types?: readonly number[]): ExactAmounts {
-    const present = this.byName.filter((type) => (types ? types.includes(type) : total.at(type) !== 0));
-    return Object.fromEntries(present.map((type) => [this.names[type], total.exact(type)]));
+    const amounts: Record<string, number | bigint> = {};
+    for (const type of this.byName) {
+      if (types ? types.includes(type) : total.at(type) !== 0) amounts[this.names[type] as string] = total.exact(type);
+    }
+    return amounts;
   }
 
   #vectorOf(amounts: Amounts): number[] {

@@ -42,7 +42,8 @@ export function sumOf(vectors: Iterable<Vector>): number[] {
 }
 
 export function leastOf(a: Vector, b: Vector): Vector {
-  return a === b ? a : a.map((amount, type) => Math.min(amount, at(b, type)));
+  if (a === b || fits(a, b)) return a;
+  return a.map((amount, type) => Math.min(amount, at(b, type)));
 }
 
 /** How many of `need` fit into `room` side by side. */

@@ -34,6 +34,8 @@ export class Agenda {
   readonly swapsBlocked = new Set<Application>();
   reservationsAreStale = false;
   holdsAreStale = false;
+  /** Rises with every change to what is placed, reserved or being released. */
+  decisions = 0;
   /** Effort spent, in units of about one decision. */
   work = 0;
 
@@ -203,7 +205,10 @@ function refreshQueue(queue: Queue): void {
   const { staleChildren, childOrder } = queue;
   queue.isStale = false;
   // Ties between queues read live totals, so every queue whose totals have moved must be out before any goes back.
-  for (const { entry } of staleChildren) entry.set?.remove(entry);
+  for (let index = 0; index < staleChildren.length; index++) {
+    const { entry } = staleChildren[index] as Queue;
+    entry.set?.remove(entry);
+  }
   for (let child = staleChildren.pop(); child !== undefined; child = staleChildren.pop()) {
     refreshQueue(child);
     rankQueue(child);

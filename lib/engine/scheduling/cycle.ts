@@ -5,13 +5,14 @@ import type { Partition } from '../partition.ts';
 import { runSwapPhase } from '../placeholders/swap-phase.ts';
 import { enforceQuotas } from '../preemption/quota.ts';
 import { nextQuotaDeadline } from '../preemption/quota-deadlines.ts';
-import { takeNormalStep } from './normal-phase.ts';
+import { Hope, takeNormalStep } from './normal-phase.ts';
 import { unreserve } from './reservations.ts';
 import { expiredReservations, nextReservationExpiry, runReservedPhase } from './reserved-phase.ts';
 
 /** Decides until nothing is left to decide or the work is used up. Returns the work left: above 0 only at rest. */
 export function decide(partition: Partition, work: number): number {
   const { agenda } = partition;
+  const hope = new Hope(partition);
   agenda.work = 0;
   agenda.catchUp(partition.cluster.now);
   // Each phase runs only when those before it have nothing to do, however the work is sliced.
@@ -20,7 +21,7 @@ export function decide(partition: Partition, work: number): number {
     if (agenda.reservationsAreStale && partition.reserved.size > 0) runReservedPhase(partition, work);
     else if (agenda.holdsAreStale && agenda.overdueLeaders.size + partition.holds.size > 0) runHoldPhase(partition);
     else if (agenda.swapsDue.size > 0) runSwapPhase(partition, work);
-    else if (takeNormalStep(partition)) agenda.work++;
+    else if (takeNormalStep(partition, hope)) agenda.work++;
     else if (!dropExpiredReservations(partition)) return Math.max(1, work - agenda.work);
   }
   return 0;

@@ -1,7 +1,7 @@
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Shape } from '../resources/shape.ts';
-import { Heap } from '../structures/heap.ts';
-import { Entry, OrderedSet } from '../structures/ordered-set.ts';
+import { ArrivalQueue } from '../structures/arrival-queue.ts';
+import { ALWAYS, Entry, OrderedSet } from '../structures/ordered-set.ts';
 import type { Sleeper } from './agenda.ts';
 
 /** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
@@ -9,7 +9,7 @@ export const Prospect = {
   /** A placement, if a node has room. */
   placement: 0,
   /** It has never been looked at. */
-  firstVisit: 1,
+  firstVisit: ALWAYS,
   /** Something that needs no free room: a preemption, a claim on its required node, a gang's search. */
   attention: 2,
   /** A placement, or else a reservation. */
@@ -21,7 +21,7 @@ export type Prospect = (typeof Prospect)[keyof typeof Prospect];
 export class Line {
   readonly key: Shape | Ask;
   readonly prospect: Prospect;
-  readonly asks: Heap<Ask> = new Heap(compareAsks);
+  readonly asks: ArrivalQueue<Ask> = new ArrivalQueue(compareAsks);
   readonly entry = new Entry<Line>(this);
   head: Ask;
   bed: Set<Sleeper> | undefined = undefined;
@@ -58,7 +58,7 @@ export class Lines {
     }
     line.asks.add(ask);
     ask.line = line;
-    if (line.asks.top === ask) this.wake(line);
+    if (line.head === ask || compareAsks(ask, line.head) < 0) this.wake(line);
   }
 
   remove(ask: Ask): void {

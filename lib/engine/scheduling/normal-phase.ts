@@ -7,23 +7,30 @@ import { chooseGroup } from '../limits/tracking.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
 import { narrow, unlimited } from '../resources/bound.ts';
-import { fits, type Vector } from '../resources/vector.ts';
+import { fits, type Vector, zeros } from '../resources/vector.ts';
 import type { Sieve } from '../structures/ordered-set.ts';
 import { UNGATED } from './agenda.ts';
 import { attempt } from './attempt.ts';
 import { Prospect } from './line.ts';
 import { noteRunnable } from './place.ts';
 
+const TURNS_PER_VISIT = 100;
+
 /** Rules out asks that a visit would leave exactly as they are. */
-class Hope implements Sieve {
+export class Hope implements Sieve {
   readonly #partition: Partition;
-  readonly headroom: number[];
+  readonly headroom: number[] = zeros(0);
   userRoom: number[] | undefined = undefined;
   isGateShut = false;
 
   constructor(partition: Partition) {
     this.#partition = partition;
-    this.headroom = unlimited(partition.cluster.types);
+  }
+
+  reset(): void {
+    const { length } = this.#partition.cluster.types.names;
+    for (let type = 0; type < length; type++) this.headroom[type] = Infinity;
+    this.userRoom = undefined;
   }
 
   admits(least: Vector, flags: number): boolean {
@@ -39,11 +46,11 @@ class Hope implements Sieve {
 }
 
 /** Makes one decision or rules one thing out. Returns false when nothing is left to try. */
-export function takeNormalStep(partition: Partition): boolean {
+export function takeNormalStep(partition: Partition, hope: Hope): boolean {
   const { agenda } = partition;
   agenda.wakeHelped();
   agenda.refresh();
-  const hope = new Hope(partition);
+  hope.reset();
   let isGateShut = false;
   for (let queue: Queue = partition.root; ; ) {
     narrow(hope.headroom, queue.max, queue.allocated);
@@ -74,9 +81,17 @@ function visit(application: Application, hope: Hope): void {
     hope.userRoom = unlimited(cluster.types);
     for (const account of application.limited) narrow(hope.userRoom, account.limit?.resources, account.allocated);
   }
-  const line = order.candidate(hope);
+  let line = order.candidate(hope);
   if (line === undefined) agenda.sleep(application, accountWithoutRoom(application, application.entry.need));
-  else if (line.prospect !== Prospect.firstVisit || !startsBackoff(application)) attempt(line);
+  // A failure moves nothing in any order, so the next turn would come straight back to this application.
+  const before = agenda.decisions;
+  for (let turn = 0; line !== undefined && turn < TURNS_PER_VISIT; turn++) {
+    if (line.prospect === Prospect.firstVisit && startsBackoff(application)) return;
+    attempt(line);
+    if (agenda.decisions !== before) return;
+    agenda.work += 0.25;
+    line = order.candidate(hope);
+  }
 }
 
 /** Events are given only while there are new asks: other visits depend on the agenda, which replicas do not share. */

@@ -5,6 +5,9 @@ export interface Sieve {
   admits(least: Vector, flags: number): boolean;
 }
 
+/** The flag of an entry that is wanted whatever it needs. The least need of a subtree with one is not kept. */
+export const ALWAYS = 1;
+
 export class Entry<T> {
   readonly item: T;
   /** The first sort key, low first. Change it only while the entry is in no set. */
@@ -96,11 +99,6 @@ export class OrderedSet<T> {
     }
   }
 
-  /** The first entry that the sieve admits and `accepts` takes. */
-  find(sieve: Sieve, accepts: (item: T) => boolean): Entry<T> | undefined {
-    return findUnder(this.root, sieve, accepts);
-  }
-
   #lift(child: Entry<T>, parent: Entry<T>): void {
     this.#replace(parent, child);
     const inner = parent.left === child ? child.right : child.left;
@@ -124,15 +122,6 @@ export class OrderedSet<T> {
   }
 }
 
-function findUnder<T>(top: Entry<T> | undefined, sieve: Sieve, accepts: (item: T) => boolean): Entry<T> | undefined {
-  for (let at = top; at !== undefined && sieve.admits(at.least, at.anyFlags); at = at.right) {
-    const earlier = findUnder(at.left, sieve, accepts);
-    if (earlier !== undefined) return earlier;
-    if (sieve.admits(at.need, at.flags) && accepts(at.item)) return at;
-  }
-  return undefined;
-}
-
 function summarizeUpwards<T>(from: Entry<T> | undefined): void {
   let at = from;
   while (at !== undefined && summarize(at)) at = at.parent;
@@ -140,15 +129,21 @@ function summarizeUpwards<T>(from: Entry<T> | undefined): void {
 
 /** Returns whether the summary changed. */
 function summarize<T>(entry: Entry<T>): boolean {
+  const { left, right } = entry;
+  const anyFlags = entry.flags | (left === undefined ? 0 : left.anyFlags) | (right === undefined ? 0 : right.anyFlags);
+  const flagsChanged = anyFlags !== entry.anyFlags;
+  entry.anyFlags = anyFlags;
+  return (anyFlags & ALWAYS) !== 0 ? flagsChanged : findLeast(entry) || flagsChanged;
+}
+
+function findLeast<T>(entry: Entry<T>): boolean {
   const { need, left, right } = entry;
   const leftLeast = left === undefined ? need : left.least;
   const rightLeast = right === undefined ? need : right.least;
   const width = Math.max(need.length, leftLeast.length, rightLeast.length);
   if (entry.least.length < width) entry.least = widened(entry.least, width);
   const { least } = entry;
-  const anyFlags = entry.flags | (left === undefined ? 0 : left.anyFlags) | (right === undefined ? 0 : right.anyFlags);
-  let changed = anyFlags !== entry.anyFlags;
-  entry.anyFlags = anyFlags;
+  let changed = false;
   for (let type = 0; type < least.length; type++) {
     let value = type < need.length ? (need[type] as number) : 0;
     const onLeft = type < leftLeast.length ? (leftLeast[type] as number) : 0;
