@@ -1,10 +1,8 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { limits } from '../protocol/limits.ts';
 import { answerAwsCall, type Operation } from './aws-protocol.ts';
 import { crossSiteReason } from './same-site.ts';
-
-/** Lambda's limit on an event, and room for the largest SQS batch however it is escaped. */
-const requestBytesMax = 6.5 * 2 ** 20;
 
 export type Route = readonly [pattern: string, answer: (request: Request) => Response | Promise<Response>];
 
@@ -25,8 +23,8 @@ export function createGateway(
   });
   app.use(
     bodyLimit({
-      maxSize: requestBytesMax,
-      onError: () => problem(413, `the request is over ${requestBytesMax} bytes`),
+      maxSize: limits.localRequestBytes,
+      onError: () => problem(413, `the request is over ${limits.localRequestBytes} bytes`),
     }),
   );
   // Some clients post to the queue's URL rather than to the endpoint.

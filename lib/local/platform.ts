@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
+import { limits } from '../protocol/limits.ts';
 import type { Operation } from './aws-protocol.ts';
 import { startDatabase } from './database.ts';
 import { putEvents } from './event-bus.ts';
@@ -19,9 +20,6 @@ import { Broker } from './sqs/broker.ts';
 import { messageOperations } from './sqs/message-operations.ts';
 import { queueOperations } from './sqs/queue-operations.ts';
 import type { Settings } from './sqs/settings.ts';
-
-/** Nobody need read the events, so only the newest are kept. */
-export const eventsKept = { messages: 50_000, bytes: 64 * 2 ** 20 } as const;
 
 export interface PlatformOptions {
   readonly dataDir: string;
@@ -53,7 +51,8 @@ export interface Platform {
 
 function awsOperations(broker: Broker, ownKey: string): Map<string, Operation> {
   const events = broker.provide(queueNames.events);
-  events.capacity = eventsKept;
+  // Nobody need read the events, so only the newest are kept.
+  events.capacity = { messages: limits.localEvents, bytes: limits.localEventBytes };
   const acknowledgeOnceDurable =
     (operation: Operation): Operation =>
     async (input, caller) => {

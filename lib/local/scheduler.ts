@@ -1,3 +1,4 @@
+import type { EventType } from '../protocol/events.ts';
 import { callFunctionUrl } from './function-url.ts';
 import type { Environment } from './function-worker.ts';
 import type { LocalFunction } from './local-function.ts';
@@ -11,6 +12,8 @@ const concurrency = 4;
 
 export interface SchedulerOptions {
   readonly cycle: boolean;
+  /** Published besides queue events. */
+  readonly events?: readonly EventType[];
   /** Overrides the functions' environment. */
   readonly environment?: Environment;
 }
@@ -26,7 +29,7 @@ export async function deployScheduler(platform: Platform, options: SchedulerOpti
     FAIRLEAD_TABLE: tableName,
     FAIRLEAD_BUS: 'fairlead',
     FAIRLEAD_DEPLOYMENT: 'local',
-    FAIRLEAD_EVENT_TYPES: 'QUEUE',
+    FAIRLEAD_EVENT_TYPES: ['QUEUE', ...(options.events ?? [])].join(),
     FAIRLEAD_DEAD_LETTER_QUEUE_URL: await platform.createQueue(queueNames.deadLetters, {
       MessageRetentionPeriod: 1_209_600,
     }),

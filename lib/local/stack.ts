@@ -4,13 +4,12 @@ import { Refusal } from '../cli/errors.ts';
 import { createDashboard } from '../dashboard/serve.ts';
 import { type JobsOptions, type LocalJobs, startJobs } from './jobs.ts';
 import { startPlatform } from './platform.ts';
-import { deployScheduler } from './scheduler.ts';
+import { deployScheduler, type SchedulerOptions } from './scheduler.ts';
 import { explainStartFailure } from './start-failure.ts';
 
-export interface StackOptions extends JobsOptions {
+export interface StackOptions extends JobsOptions, SchedulerOptions {
   readonly port: number;
   readonly data: string;
-  readonly cycle: boolean;
   /** The text of the queues for jobs. */
   readonly config?: string;
 }

@@ -103,4 +103,9 @@ export const limits = {
   /** Half of it is shared out among the tasks' first attempts. */
   logBytesPerJob: 2 * 2 ** 30,
   logBatchBytes: 131_072,
+
+  /** Room for the largest SQS batch, however it is escaped. */
+  localRequestBytes: 6_500_000,
+  localEvents: 50_000,
+  localEventBytes: 64 * 2 ** 20,
 } as const;

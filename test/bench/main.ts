@@ -41,7 +41,6 @@ const program = new Command('npm run bench --')
 const { runs, scale, workload } = program.opts<{ runs: number; scale: number; workload: string[] }>();
 const files = workload.map((file) => resolve(process.env.INIT_CWD ?? '', file));
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, load ${loadavg()[0].toFixed(1)}`;
 console.log(`Node ${process.version} on ${machine}; medians of ${runs}, scale ${scale}`);
 for (const name of program.args.length > 0 ? program.args : Object.keys(benchmarks)) {

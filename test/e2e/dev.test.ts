@@ -22,7 +22,7 @@ const workload = [
 const queueA = (dev: Dev) => dev.get('/ws/v1/partition/default/queue/root.a');
 
 describe('fairlead dev, from its sources', async () => {
-  const dev = await startDev();
+  const dev = await startDev({ args: ['--events', 'node'] });
   const driver = new Driver(dev.url);
   await driver.play(workload);
   await driver.until(() => driver.placements === 3);
@@ -35,12 +35,13 @@ describe('fairlead dev, from its sources', async () => {
     expect(await queueA(dev)).toMatchObject({ allocatedResource: { vcore: 3000 }, pendingResource: { vcore: 1000 } });
   });
 
-  it('puts queue events on the bus', async () => {
+  it('puts queue events and the chosen types on the bus', async () => {
     const details: unknown[] = [];
     await eventually(async () => {
       const messages = await takeMessages(dev.sqs, dev.queueUrl('fairlead-events'));
       details.push(...messages.map(({ Body = '' }) => JSON.parse(Body).detail));
       expect(details).toContainEqual(expect.objectContaining({ objectID: 'root.a', referenceID: 'app-0', rmID }));
+      expect(details).toContainEqual(expect.objectContaining({ type: 'NODE', objectID: 'node-1' }));
     });
   });
 

@@ -1,6 +1,8 @@
 import { DeleteMessageBatchCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { cleanUpLater } from './cleanup.ts';
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+
 export function localSqs(endpoint: string, accessKeyId = 'test') {
   const sqs = new SQSClient({
     endpoint,

@@ -1,20 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { ConfigurationFileError, readConfigurationText } from '../../config/file.ts';
-import { addJobsOptions, type JobsOptions } from '../../local/jobs.ts';
+import { addJobsOptions } from '../../local/jobs.ts';
+import type { StackOptions } from '../../local/stack.ts';
 import { Refusal } from '../errors.ts';
+import { parseEventTypes, parsePort } from '../option-values.ts';
 import { harmless } from '../table.ts';
-
-interface DevOptions extends JobsOptions {
-  readonly port: number;
-  readonly data: string;
-  readonly cycle: boolean;
-  readonly config?: string;
-}
-
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
-}
 
 /** Checked before anything starts, so that a bad file leaves nothing behind. */
 async function readQueues(file: string): Promise<string> {
@@ -29,8 +19,8 @@ async function readQueues(file: string): Promise<string> {
   }
 }
 
-async function dev(options: DevOptions): Promise<void> {
-  const config = options.config === undefined ? undefined : await readQueues(options.config);
+async function dev({ config: file, ...options }: StackOptions): Promise<void> {
+  const config = file === undefined ? undefined : await readQueues(file);
   const { startStack } = await import('../../local/stack.ts');
   const stack = await startStack({ ...options, config });
   // Repeats change nothing, because one Ctrl-C arrives both from the terminal and through npm.
@@ -50,6 +40,7 @@ export function define(command: Command): void {
     .option('--port <port>', 'the port on 127.0.0.1; 0 picks a free one', parsePort, 9080)
     .option('--data <dir>', 'where queues and state are kept', '.fairlead')
     .option('--no-cycle', 'apply and answer requests, but place nothing')
+    .option('--events <types>', 'event types to publish besides queue events, such as app,node', parseEventTypes)
     .option('--config <file>', 'the queues for `fairlead run`, as a queues.yaml');
   addJobsOptions(command)
     .addHelpText(
