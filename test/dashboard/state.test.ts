@@ -112,6 +112,7 @@ describe('the node map', () => {
 
   it('searches ids and attributes for every word', () => {
     expect(ids(searchNodes(nodes, 'ZONE=a  n1'))).toEqual(['n10']);
+    expect(searchNodes([aNode('gpu-1', { 'si/node-partition': '[rm]default' })], 'node-')).toEqual([]);
   });
 
   it('shows a node as empty or full only if it is, foreign work included', () => {

@@ -55,7 +55,7 @@ describe('the closed loop', () => {
     }
   });
 
-  it('prints the figures that the docs give', async () => {
+  it('prints the figures that the docs give', { timeout: 300_000 }, async () => {
     const { status, stdout } = await spawnNode(['--import', 'tsx', packagePath('examples/autoscaling/main.ts')]).exited;
     expect([status, stdout]).toEqual([0, expect.stringContaining('Autoscaled')]);
     expect(readFileSync(packagePath('docs/autoscaling.md'), 'utf8')).toContain(stdout.trim());

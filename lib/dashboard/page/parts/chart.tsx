@@ -5,7 +5,7 @@ import { formatAmount, formatNumber, unitFor } from '../../../report/format.ts';
 import type { Band } from '../state/usage-history.ts';
 
 /** Middle tones, which hold on both the light and the dark page. */
-const colours = ['#2f93a7', '#6f7fd8', '#e0a03c', '#5aa872', '#c9729f', '#a58562', '#8995a1'];
+const colours = ['#2f93a7', '#6f7fd8', '#5aa872', '#e0a03c', '#c9729f', '#a58562', '#8995a1'];
 const spanMsMin = 60_000;
 
 interface ChartProps {
@@ -48,7 +48,7 @@ function options(element: HTMLElement, bandCount: number, live: Live, onPoint: (
     width: element.clientWidth,
     height: element.clientHeight,
     ms: 1,
-    padding: [8, 16, 0, 0],
+    padding: [8, 26, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     series: [{}, ...series],
@@ -107,7 +107,13 @@ export function Chart({ label, type, timesMs, bands, top = 0 }: ChartProps): JSX
   useEffect(() => {
     const unit = unitFor(type, Math.max(top, ...(stack(bands, 1)[0] ?? [])));
     Object.assign(live, { top: top / unit.size, suffix: unit.suffix });
-    plot.current?.setData([[...timesMs], ...stack(bands, unit.size)]);
+    const [times, totals] = [[...timesMs], stack(bands, unit.size)];
+    if (times.length === 1) {
+      // A lone sample has no width, and would leave the chart blank until the next.
+      for (const values of totals) values.push(...values);
+      times.push(...times.map((timeMs) => timeMs + 1000));
+    }
+    plot.current?.setData([times, ...totals]);
   }, [type, timesMs, bands, top]);
 
   const last = timesMs.length - 1;

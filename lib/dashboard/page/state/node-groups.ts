@@ -43,7 +43,9 @@ export function searchNodes(nodes: readonly NodeBody[], search: string): readonl
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length === 0) return nodes;
   return nodes.filter(({ nodeID, attributes }) => {
-    const text = [nodeID, ...Object.entries(attributes ?? {}).map((pair) => pair.join('='))].join(' ').toLowerCase();
+    // Every node has its partition as an attribute, which would match any search for `node-`.
+    const telling = Object.entries(attributes ?? {}).filter(([key]) => key !== 'si/node-partition');
+    const text = [nodeID, ...telling.map((pair) => pair.join('='))].join(' ').toLowerCase();
     return words.every((word) => text.includes(word));
   });
 }

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 
 /** After a failure `data` is the last answer, if there was one. */
 export interface Polled<T> {
@@ -18,6 +18,8 @@ export function usePoll<T>(
   load: (signal: AbortSignal, last: T | undefined) => Promise<T>,
 ): Polled<T> {
   const [state, setState] = useState<Polled<T> & { key: string }>();
+  const latestLoad = useRef(load);
+  latestLoad.current = load;
   useEffect(() => {
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -28,7 +30,7 @@ export function usePoll<T>(
       const started = performance.now();
       let error: Error | undefined;
       try {
-        data = await load(stop.signal, data);
+        data = await latestLoad.current(stop.signal, data);
       } catch (cause) {
         error = cause instanceof Error ? cause : new Error(String(cause));
       }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { NodeBody } from '../../../api/bodies.ts';
-import { amountOf, formatAmount, formatNumber } from '../../../report/format.ts';
+import { amountOf, formatAmount, plural } from '../../../report/format.ts';
 import { Empty } from '../parts/basics.tsx';
 import { attributeOf, fullness, groupNodes, usedOn } from '../state/node-groups.ts';
 
@@ -65,7 +65,7 @@ export function NodeMap({ nodes, type, groupBy, current, onOpen }: NodeMapProps)
         // biome-ignore lint/a11y/useSemanticElements: a listbox may hold groups, but no fieldset
         <div key={name} role="group" aria-label={name}>
           <p aria-hidden="true">
-            {name} <small>{formatNumber(members.length)}</small>
+            {name} <small>{plural(members.length, 'node')}</small>
           </p>
           <div class="cells">
             {members.map((node) => (

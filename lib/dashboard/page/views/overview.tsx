@@ -14,7 +14,7 @@ import { QueueTable } from './queue-table.tsx';
 import { UsageChart } from './usage-chart.tsx';
 import { FirstReason } from './waiting.tsx';
 
-const shown = { types: 3, queues: 9, waiting: 4, nodes: 1000 };
+const shown = { types: 3, queues: 9, waiting: 5, nodes: 1000 };
 
 function ResourceTile({ root, type }: { root: QueueRow; type: string }): JSX.Element {
   const { used, waiting, ceiling } = shareOf(root, type);
@@ -54,14 +54,22 @@ function CountTile({
   );
 }
 
-function WaitingNow({ route, place }: Scope): JSX.Element {
-  const waiting = usePoll('waiting', pace.slowMs, (signal) =>
-    readApplications(place, { show: 'waiting', limit: shown.waiting }, signal),
-  );
+/** A few applications from each of the queues that want the most, since one queue's tend to share a reason. */
+function WaitingNow({ route, place, queues, type }: Scope): JSX.Element {
+  const paths = queues
+    .filter(({ queue }) => queue.isLeaf && Object.values(queue.pendingResource ?? {}).some((amount) => amount > 0))
+    .sort((a, b) => shareOf(b, type).waiting - shareOf(a, type).waiting)
+    .slice(0, shown.waiting)
+    .map(({ queue }) => queue.queuename);
+  const waiting = usePoll(String(paths.length > 0), pace.slowMs, async (signal) => {
+    const limit = Math.floor(shown.waiting / paths.length);
+    const pages = paths.map((queue) => readApplications(place, { show: 'waiting', queue, limit }, signal));
+    return (await Promise.all(pages)).flatMap((page) => page.items);
+  });
   return (
     <Card title="Waiting" tools={<a href={linkTo(route, 'applications', { show: 'waiting' })}>All that wait</a>}>
       <Loaded from={waiting}>
-        {({ items }) =>
+        {(items) =>
           items.length === 0 ? (
             <Empty title="Nothing waits">Every ask has a node.</Empty>
           ) : (

@@ -1,0 +1,116 @@
+// Makes docs/images/dashboard.png: the real page and engine, after six simulated hours of a made-up GPU cluster.
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { seededIntegers } from '../../../examples/autoscaling/workload.ts';
+import { createApi } from '../../../lib/api/app.ts';
+import { createDashboard } from '../../../lib/dashboard/serve.ts';
+import { close, listen } from '../../../lib/local/listen.ts';
+import { packagePath } from '../../../lib/package-root.ts';
+import { Simulation } from '../../../lib/simulate/simulation.ts';
+import { cleanUp, cleanUpLater } from '../../support/cleanup.ts';
+import { launchChromium } from './chromium.ts';
+import { aNode, anApplication, asks, times } from './clusters.ts';
+
+const stepMinutes = 4;
+const longestPauseMs = 30_000;
+const between = seededIntegers(7);
+const simulation = new Simulation({ eventTypes: ['QUEUE'] });
+const durations = new Map<string, number>();
+let running = [];
+
+function hear({ replies }) {
+  for (const { applicationID, allocationKey } of replies.flatMap(({ body }) => body.new ?? [])) {
+    running.push({ applicationID, allocationKey, endMs: simulation.nowMs + durations.get(applicationID) * 60_000 });
+  }
+}
+const send = (type, body) => hear(simulation.send({ type, body: { rmID: 'gpu-fleet', ...body } }));
+
+const queue = (name, guaranteed, max, queues?) => ({
+  name,
+  resources: { guaranteed: guaranteed && { gpu: guaranteed }, max: { gpu: max } },
+  queues,
+});
+const queues = [
+  queue('batch', undefined, 160),
+  queue('product', 240, 400, [queue('ranking', 80, 200), queue('serving', 160, 240)]),
+  queue('research', 400, 640, [queue('language', 256, 448), queue('vision', 128, 256)]),
+  queue('sandbox', 16, 24),
+];
+const partition = {
+  name: 'default',
+  preemption: { enabled: false },
+  nodesortpolicy: { type: 'binpacking' },
+  queues: [{ name: 'root', submitacl: '*', queues }],
+};
+send('RegisterResourceManagerRequest', { config: JSON.stringify({ partitions: [partition] }) });
+
+const pool = (name, count, gpu, more = {}) =>
+  times(count, (index) =>
+    aNode(`${name}-${index}`, { gpu, vcore: gpu * 12, memory: `${gpu * 96}Gi` }, { 'si/instance-type': name, ...more }),
+  );
+send('NodeRequest', {
+  nodes: [
+    ...pool('h100', 48, 8),
+    ...pool('a100', 56, 8),
+    ...pool('l4', 44, 4),
+    ...pool('spot', 12, 4, { 'fairlead/taints': 'spot' }),
+  ],
+});
+send('NodeRequest', { nodes: ['a100-41', 'l4-30'].map((nodeID) => ({ nodeID, action: 'DRAIN_NODE' })) });
+
+const teams = [
+  { name: 'pretrain', queue: 'research.language', percent: 22, tasks: [4, 12], gpu: 8, minutes: [60, 130], on: 'h100' },
+  { name: 'segment', queue: 'research.vision', percent: 62, tasks: [2, 8], gpu: 4, minutes: [30, 80], on: 'a100' },
+  { name: 'serve', queue: 'product.serving', percent: 100, tasks: [4, 10], gpu: 1, minutes: [70, 130], on: 'l4' },
+  { name: 'rank', queue: 'product.ranking', percent: 50, tasks: [4, 14], gpu: 2, minutes: [25, 70], on: 'a100' },
+  { name: 'embed', queue: 'batch', percent: 28, tasks: [20, 70], gpu: 1, minutes: [20, 50], on: 'spot,a100' },
+  { name: 'notebook', queue: 'sandbox', percent: 70, tasks: [1, 3], gpu: 1, minutes: [30, 120], on: 'l4,a100' },
+];
+
+function step() {
+  hear(simulation.wait(stepMinutes * 60));
+  const done = running.filter((task) => task.endMs <= simulation.nowMs);
+  running = running.filter((task) => task.endMs > simulation.nowMs);
+  const allocationsToRelease = done.map(({ endMs, ...task }) => ({ ...task, terminationType: 'STOPPED_BY_RM' }));
+  send('AllocationRequest', { releases: { allocationsToRelease } });
+  for (const { name, queue, percent, tasks, gpu, minutes, on } of teams) {
+    if (between(1, 100) > percent) continue;
+    const [id, count] = [`${name}-${durations.size}`, between(...tasks)];
+    durations.set(id, between(...minutes));
+    const tags = {
+      'fairlead/selector': `si/instance-type in (${on})`,
+      'fairlead/tolerations': 'spot',
+      ...(gpu === 8 && { 'fairlead/gang': 'workers', 'fairlead/gang-size': String(count) }),
+    };
+    send('ApplicationRequest', { new: [anApplication(id, `root.${queue}`, name)] });
+    send('AllocationRequest', {
+      allocations: asks(id, count, { gpu, vcore: gpu * between(6, 11), memory: `${gpu * 64}Gi` }, tags),
+    });
+  }
+}
+
+try {
+  const server = createServer(getRequestListener(createDashboard().route('/', createApi(simulation)).fetch));
+  const url = await listen(server, 0);
+  cleanUpLater(() => close(server));
+  const page = await (await launchChromium()).newPage({
+    viewport: { width: 1440, height: 930 },
+    timezoneId: 'Asia/Tokyo',
+  });
+  times(12, step);
+  await page.clock.setFixedTime(simulation.nowMs);
+  await page.goto(url);
+  for (let sample = 0; sample < (6 * 60) / stepMinutes; sample++) {
+    await page.locator(`[role=slider][aria-valuemax="${sample}"]`).waitFor();
+    step();
+    await page.clock.setFixedTime(simulation.nowMs);
+    await page.clock.fastForward(longestPauseMs);
+  }
+  // One more round of every poll, so that all cards show the same moment.
+  await page.waitForTimeout(2000);
+  await page.clock.fastForward(longestPauseMs);
+  await page.waitForTimeout(2000);
+  await page.screenshot({ path: packagePath('docs/images/dashboard.png') });
+} finally {
+  await cleanUp();
+}
