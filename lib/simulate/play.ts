@@ -21,7 +21,7 @@ export class Player {
     if (step.kind === 'request') return this.#simulation.send(step.message, step.hold);
     if (step.kind === 'wait') return this.#simulation.wait(step.seconds);
     // Loaded on first use, so that a scenario without reads starts sooner.
-    this.#api ??= (await import('../api/app.ts')).createApi(this.#simulation);
+    this.#api ??= (await import('../api/app.ts')).createApi(this.#simulation, { answerBytesMax: Infinity });
     const response = await this.#api.request(step.path);
     const isJson = response.headers.get('content-type')?.includes('json') ?? false;
     return { status: response.status, text: await response.text(), isJson };

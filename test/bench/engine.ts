@@ -39,7 +39,7 @@ export const tenfold: Benchmark = async function* ({ runs, scale }) {
   }
 };
 
-function bytesHeld() {
+export function bytesHeld() {
   assert(globalThis.gc, 'run node with --expose-gc');
   globalThis.gc();
   const { heapUsed, arrayBuffers } = process.memoryUsage();

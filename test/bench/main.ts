@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { withCleanUp } from '../support/cleanup.ts';
 import type { Benchmark, Row } from './benchmark.ts';
+import { churn, cliffs } from './cliffs.ts';
 import { idle, oneAsk, price } from './cost.ts';
 import { memory, simulate, tenfold } from './engine.ts';
 import { bundles, coldStart, dev, flood } from './service.ts';
@@ -18,6 +19,8 @@ const benchmarks: Record<string, Benchmark> = {
   idle,
   bundles,
   flood,
+  cliffs,
+  churn,
 };
 
 function positive(text: string) {
