@@ -2,6 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SendMessageCommand, type SQSClient, SQSServiceException } from '@aws-sdk/client-sqs';
 import type { RequestMessage } from '../protocol/messages.ts';
+import { laneOf } from '../protocol/read-request.ts';
 import type { Lane } from '../protocol/values.ts';
 import { describeError, OutcomeUnknownError } from './errors.ts';
 import { type RequestPart, splitRequest } from './split.ts';
@@ -23,15 +24,6 @@ export interface RequestSenderOptions extends LaneUrls {
 
 const callTimeoutMs = 15_000;
 
-const lanes: Readonly<Record<RequestMessage['type'], Lane>> = {
-  RegisterResourceManagerRequest: 'infra',
-  UpdateConfigurationRequest: 'infra',
-  NodeRequest: 'node',
-  ApplicationRequest: 'allocation',
-  AllocationRequest: 'allocation',
-  ResyncRequest: 'allocation',
-};
-
 /** Posts requests to their lanes, in the order of the calls. It holds nothing that must outlive a call. */
 export class RequestSender {
   readonly #options: RequestSenderOptions;
@@ -48,7 +40,7 @@ export class RequestSender {
   async send(request: RequestMessage): Promise<string[]> {
     const { id = randomUUID() } = request;
     const parts = splitRequest({ ...request, id });
-    const lane = lanes[request.type];
+    const lane = laneOf(request.type);
     const { rmID } = request.body;
     const line = `${lane}/${rmID}`;
     const sending = (this.#latestSends.get(line) ?? Promise.resolve()).then(async () => {

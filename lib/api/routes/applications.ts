@@ -16,7 +16,7 @@ import { askBody, pageOfAsks, placedBody } from './asks.ts';
 
 type AnyApplication = Application | EndedApplication;
 
-const activeStatuses = ['new', 'accepted', 'running', 'completing', 'failing', 'resuming'];
+export const liveStates = ['new', 'accepted', 'running', 'completing', 'failing', 'resuming'];
 
 export function listApplications(call: Call): TextAnswer {
   const { request } = call;
@@ -78,8 +78,8 @@ function readFilters(call: Call): ((application: AnyApplication) => boolean)[] {
   const tests: ((application: AnyApplication) => boolean)[] = [];
   const status = request.query('status')?.toLowerCase();
   if (status) {
-    if (!activeStatuses.includes(status)) {
-      throw new ApiError(400, `status must be one of ${activeStatuses.join(', ')}, not ${quote(status)}`);
+    if (!liveStates.includes(status)) {
+      throw new ApiError(400, `status must be one of ${liveStates.join(', ')}, not ${quote(status)}`);
     }
     tests.push((item) => !(item instanceof Application) || item.state.toLowerCase() === status);
   }

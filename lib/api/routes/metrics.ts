@@ -2,6 +2,7 @@ import type { Partition } from '../../engine/partition.ts';
 import type { ExactAmounts, StringMap } from '../../protocol/values.ts';
 import { TextAnswer } from '../answer.ts';
 import { type Call, partitionsOf } from '../lookup.ts';
+import { liveStates } from './applications.ts';
 import { boundAmounts } from './queues.ts';
 
 type Sample = readonly [labels: StringMap, value: number | bigint];
@@ -12,8 +13,6 @@ interface Family {
   readonly help: string;
   samples(partition: Partition, call: Call): Iterable<Sample>;
 }
-
-const liveStates = ['new', 'accepted', 'running', 'completing', 'failing', 'resuming'];
 
 const families: readonly Family[] = [
   {
