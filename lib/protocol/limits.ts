@@ -56,6 +56,8 @@ export const limits = {
   metersKept: 200_000,
   /** Placements tried in one search for a gang of mixed shapes, beyond one for each member. */
   gangSearchSteps: 50_000,
+  /** Nodes that a preemptor looks at for fewer victims, once it has found one that would do. */
+  preemptionNodesCompared: 100,
   itemsPerReply: 500,
 
   /** Where the client splits a request. Ten such messages fit one Lambda invocation. */

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { EventType } from '../../protocol/events.ts';
 import { readScenario, ScenarioError } from '../../protocol/scenario.ts';
 import type { ReportRun } from '../../report/model.ts';
@@ -8,27 +8,17 @@ import { jsonLine, Player } from '../../simulate/play.ts';
 import { Recorder } from '../../simulate/recorder.ts';
 import { SIMULATION_START_MS, Simulation } from '../../simulate/simulation.ts';
 import { Refusal } from '../errors.ts';
+import { allEventTypes, parseEventTypes } from '../option-values.ts';
 import { showProgress } from '../progress.ts';
 import { tell } from '../story.ts';
 import { harmless } from '../table.ts';
 
-const EVENT_TYPES: readonly EventType[] = ['QUEUE', 'APP', 'NODE', 'REQUEST', 'USERGROUP'];
 const WRITE_LENGTH = 1 << 16;
 
 interface Options {
   readonly json?: boolean;
   readonly events?: readonly EventType[];
   readonly report?: string;
-}
-
-function parseEventTypes(text: string): readonly EventType[] {
-  return text.split(',').flatMap((word) => {
-    const name = word.trim().toUpperCase();
-    if (name === 'ALL' || name === 'NONE') return name === 'ALL' ? EVENT_TYPES : [];
-    const type = EVENT_TYPES.find((known) => known === name || (known === 'APP' && name === 'APPLICATION'));
-    if (!type) throw new InvalidArgumentError(`Choose from ${EVENT_TYPES.join(', ').toLowerCase()}, all and none.`);
-    return type;
-  });
 }
 
 function onFile<T>(verb: string, file: string, use: () => T): T {
@@ -51,7 +41,7 @@ async function print(pieces: Iterable<string>): Promise<void> {
 }
 
 async function playFile(file: string, options: Options): Promise<ReportRun[]> {
-  const simulation = new Simulation({ eventTypes: options.events ?? (options.json ? EVENT_TYPES : ['QUEUE']) });
+  const simulation = new Simulation({ eventTypes: options.events ?? (options.json ? allEventTypes : ['QUEUE']) });
   const player = new Player(simulation);
   const recorder = options.report === undefined ? undefined : new Recorder(simulation);
   try {

@@ -1,4 +1,5 @@
 import type { Ask } from '../applications/ask.ts';
+import type { Node } from '../nodes/node.ts';
 import type { Queue } from '../queues/queue.ts';
 import type { Vector } from '../resources/vector.ts';
 
@@ -10,6 +11,8 @@ export class PreemptionMemo {
   readonly reach = new Map<string, Vector | null>();
   /** Takeable allocations under a queue, the next victim last. */
   readonly victimsUnder = new Map<Queue, Ask[]>();
+  /** By scope: nodes that run nothing of any queue that could yield. Evictions only add to them. */
+  readonly barren = new Map<string, Set<Node>>();
   #isEmpty = true;
 
   /** Call before storing anything. */
@@ -22,6 +25,7 @@ export class PreemptionMemo {
     if (this.#isEmpty) return;
     this.victimsChanged();
     this.victimsUnder.clear();
+    this.barren.clear();
     this.#isEmpty = true;
   }
 

@@ -1,3 +1,4 @@
+import { limits } from '../../protocol/limits.ts';
 import type { Ask } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Queue } from '../queues/queue.ts';
@@ -9,6 +10,22 @@ import { compareNewestFirst, isTakeable, reluctance, Trial, takeableUnder, type 
 
 function compareVictims(a: Ask, b: Ask): number {
   return reluctance(a) - reluctance(b) || compareNewestFirst(a, b);
+}
+
+/** Where a preemptor may go. */
+export interface Site {
+  /** In id order. Only those that the site `includes` count. */
+  readonly nodes: readonly Node[];
+  includes(node: Node): boolean;
+  /** False only if none of its nodes has room for the shape as things stand. */
+  mayHaveRoom(shape: Shape): boolean;
+}
+
+interface Search {
+  isUsable(node: Node): boolean;
+  readonly hopeless: Set<Node>;
+  /** A count of victims at which the search may stop. */
+  readonly goodEnough: number;
 }
 
 /** Chooses nodes and victims for one ask, or for the members of one gang in turn. */
@@ -25,26 +42,33 @@ export class Planner {
     this.#need = need;
   }
 
-  /** Gives each ask the node, of those given in id order, that takes the fewest victims. */
-  seat(shape: Shape, asks: readonly Ask[], nodes: readonly Node[]): boolean {
+  /** Gives each ask the node that takes the fewest victims. */
+  seat(shape: Shape, asks: readonly Ask[], site: Site): boolean {
     const { trial } = this;
     const size = shape.vector;
-    const usable = new Set(nodes.filter((node) => fits(size, node.capacity) && shape.constraint.allows(node)));
-    const roomy = [...usable].filter((node) => fits(size, trial.roomOn(node))).reverse();
+    const hopeless = new Set<Node>();
+    const isUsable = (node: Node): boolean =>
+      site.includes(node) && fits(size, node.capacity) && shape.constraint.allows(node);
+    const hasRoom = (node: Node): boolean => isUsable(node) && fits(size, trial.roomOn(node));
+    // Nodes before this index have no room, unless they are among the vacated.
+    let next = trial.victimCount === 0 && !site.mayHaveRoom(shape) ? site.nodes.length : 0;
+    const vacated: Node[] = [];
     let fewest = 1;
     for (const ask of asks) {
-      while (roomy.length > 0 && !fits(size, trial.roomOn(roomy.at(-1) as Node))) roomy.pop();
-      if (roomy.length === 0) {
+      while (next < site.nodes.length && !hasRoom(site.nodes[next] as Node)) next++;
+      while (vacated.length > 0 && !hasRoom(vacated.at(-1) as Node)) vacated.pop();
+      if (next === site.nodes.length && vacated.length === 0) {
         const before = trial.victimCount;
-        const units = this.#cheapestEviction(size, usable, fewest);
+        const units = this.#cheapestEviction(size, site.nodes, { isUsable, hopeless, goodEnough: fewest });
         if (!units) return false;
         for (const unit of units) trial.evict(unit);
         // The next member is unlikely to do better, so it may stop at the first node that does as well.
         fewest = trial.victimCount - before;
-        const vacated = new Set(units.flatMap((unit) => unit.asks.map(({ node }) => node as Node)));
-        roomy.push(...[...vacated].filter((node) => usable.has(node) && fits(size, trial.roomOn(node))));
+        vacated.push(
+          ...[...new Set(units.flatMap((unit) => unit.asks.map(({ node }) => node as Node)))].filter(hasRoom),
+        );
       }
-      const node = roomy.at(-1) as Node;
+      const node = site.nodes[next] ?? (vacated.at(-1) as Node);
       trial.claim(node, size);
       this.plan.set(ask, node);
     }
@@ -98,15 +122,26 @@ export class Planner {
     }
   }
 
-  #cheapestEviction(size: Vector, nodes: Set<Node>, goodEnough: number): Unit[] | undefined {
+  #cheapestEviction(
+    size: Vector,
+    nodes: readonly Node[],
+    { isUsable, hopeless, goodEnough }: Search,
+  ): Unit[] | undefined {
+    const { barren } = this.#scope.leaf.partition.preemptionMemo.open();
+    const withoutVictims = obtain(barren, this.#scope.key, () => new Set<Node>());
     let best: Unit[] | undefined;
     let fewest = Infinity;
+    let compared = 0;
     for (const node of nodes) {
+      if (!isUsable(node)) continue;
+      if (best && ++compared > limits.preemptionNodesCompared) break;
+      if (hopeless.has(node) || withoutVictims.has(node)) continue;
       this.examined += node.allocations.length;
       if (best && !this.#mayTakeFewer(node, size, fewest)) continue;
-      const units = this.#evictionOn(node, size);
+      const candidates = node.allocations.filter((ask) => this.#scope.mayYield(ask.application.queue, this.trial));
+      const units = this.#evictionOn(node, size, candidates);
       if (!units) {
-        nodes.delete(node);
+        (candidates.length === 0 && this.trial.victimCount === 0 ? withoutVictims : hopeless).add(node);
         continue;
       }
       const count = units.reduce((sum, unit) => sum + unit.asks.length, 0);
@@ -130,11 +165,10 @@ export class Planner {
   }
 
   /** The victims that would make room on the node. The trial is left as it was. */
-  #evictionOn(node: Node, size: Vector): Unit[] | undefined {
+  #evictionOn(node: Node, size: Vector, candidates: Ask[]): Unit[] | undefined {
     const { trial } = this;
     const scope = this.#scope;
     const taken: Unit[] = [];
-    const candidates = [...node.allocations].filter((ask) => scope.mayYield(ask.application.queue, trial));
     for (const ask of candidates.sort(compareVictims)) {
       const unit = eases(ask.shape.vector, size, trial.roomOn(node)) ? scope.victim(ask, trial) : undefined;
       if (!unit) continue;

@@ -11,7 +11,7 @@ import type { Queue } from '../queues/queue.ts';
 import { addTo, at, fits, type Vector } from '../resources/vector.ts';
 import { reserve, unreserve } from '../scheduling/reservations.ts';
 import { groupBy, inArrivalOrder } from '../structures/collections.ts';
-import { Planner } from './planner.ts';
+import { Planner, type Site } from './planner.ts';
 import { Scope } from './scope.ts';
 import { markTriggered, Trial } from './trial.ts';
 
@@ -26,23 +26,16 @@ export function preemptForQueue(ask: Ask, roster: Roster | undefined): boolean {
   const members = roster?.members ?? [ask];
   if (!isWorthPlanning(scope, members)) return false;
 
-  const nodes = usableNodes(ask, need);
-  const same = roster ? ask.gang?.spec.same : undefined;
-  const agrees = roster ? undefined : ask.gang?.agreement();
-  const zones = groupBy(agrees ? nodes.filter(agrees) : nodes, (node) =>
-    same === undefined ? '' : node.attribute(same),
-  );
-  zones.delete(undefined);
   let best: Planner | undefined;
   let examined = 0;
-  for (const zone of zones.values()) {
+  for (const site of sitesFor(ask, roster, need)) {
     const planner = new Planner(scope, need);
     const succeeds =
-      largestFirst(members).every(([shape, asks]) => planner.seat(shape, asks, zone)) && planner.finish();
+      largestFirst(members).every(([shape, asks]) => planner.seat(shape, asks, site)) && planner.finish();
     if (succeeds && planner.trial.victimCount < (best?.trial.victimCount ?? Infinity)) best = planner;
     examined += planner.examined;
   }
-  partition.agenda.work += (examined + nodes.length) / 50;
+  partition.agenda.work += examined / 50 + partition.nodes.size / 1000;
   if (!best) {
     if (examined > partition.allocations / 2) measureReach(scope, partition);
     return false;
@@ -105,13 +98,26 @@ function cancelStaleReservations(ask: Ask): void {
   for (const other of inArrivalOrder([...reserved].filter(isStale))) unreserve(other);
 }
 
-/** In id order: nodes that are open, or reserved for this ask alone, or held by a gang that yields to it. */
-function usableNodes(ask: Ask, need: Vector): Node[] {
+/** Nodes that are open, reserved for this ask alone, or held by a gang that yields to it; for a gang, zone by zone. */
+function sitesFor(ask: Ask, roster: Roster | undefined, need: Vector): Site[] {
   const { nodeIndex, holds } = ask.application.partition;
   const own = ask.node?.reservations.length === 1 && ask.node.reservations[0] === ask ? [ask.node] : [];
-  const claimed = holds.size === 0 ? own : [...own, ...nodesYieldedTo(ask, need)];
-  if (nodeIndex.open.size * 8 < nodeIndex.byId.length)
-    return [...nodeIndex.open.all(), ...claimed].sort(compareNodeIds);
-  const extra = new Set(claimed);
-  return nodeIndex.byId.filter((node) => node.isOpen || extra.has(node));
+  const claimed = new Set(holds.size === 0 ? own : [...own, ...nodesYieldedTo(ask, need)]);
+  const areFewOpen = nodeIndex.open.size * 32 < nodeIndex.byId.length;
+  const nodes = areFewOpen ? [...nodeIndex.open.all(), ...claimed].sort(compareNodeIds) : nodeIndex.byId;
+  const agrees = roster ? undefined : ask.gang?.agreement();
+  const site: Site = {
+    nodes,
+    includes: (node) => (node.isOpen || (claimed.size > 0 && claimed.has(node))) && (agrees?.(node) ?? true),
+    mayHaveRoom: (shape) => claimed.size > 0 || nodeIndex.first(shape) !== undefined,
+  };
+  const same = roster && ask.gang?.spec.same;
+  if (same === undefined) return [site];
+  const zones = groupBy(nodes.filter(site.includes), (node) => node.attribute(same));
+  zones.delete(undefined);
+  return [...zones].map(([value, zone]) => ({
+    ...site,
+    nodes: zone,
+    includes: (node) => site.includes(node) && node.attribute(same) === value,
+  }));
 }
