@@ -49,8 +49,9 @@ export class Cycle {
     } catch (error) {
       // Whoever ousted us has the work now.
       done = error instanceof ConflictError;
-      if (!done) runtime.telemetry.measure(rmID, { CycleFailures: 1 });
-      if (!done) throw error;
+      if (done) return;
+      runtime.telemetry.measure(rmID, { CycleFailures: 1 });
+      throw error;
     } finally {
       if (this.#placements > 0) runtime.telemetry.measure(rmID, { Placements: this.#placements });
       const sent = await this.#dispatcher.finish();
@@ -95,6 +96,7 @@ export class Cycle {
     this.#dispatcher.dispatch('state', first.state);
 
     let [workedAt, lanesSentAt] = [-Infinity, link.now()];
+    let upkeepWorks = true;
     for (let heads = first; ; heads = await link.look()) {
       if (!lease.isHeldIn(heads.state)) throw new ConflictError(`another cycle took over ${link.rmID}`);
       const worked = await writer.work(heads);
@@ -109,10 +111,9 @@ export class Cycle {
         lanesSentAt = link.now();
       }
       if (link.now() >= this.#stopAt) break;
-      await upkeep(link, 'state', this.#memory.replica, writer.head, {
-        slack: resting ? 1 : snapshotSlackWhileBusy,
-        keepAlive,
-      });
+      const slack = resting ? 1 : snapshotSlackWhileBusy;
+      if (upkeepWorks)
+        upkeepWorks = await upkeep(link, 'state', this.#memory.replica, writer.head, { slack, keepAlive });
       // The lease is kept while events go out, or the next cycle would send them as well.
       if (resting && !this.#dispatcher.busy) break;
       await keepAlive();

@@ -10,17 +10,27 @@ export interface UpkeepOptions {
   readonly keepAlive?: KeepAlive;
 }
 
-/** Takes a snapshot if one is due, and then deletes what is no longer needed. The replica must stand at `head`. */
+/**
+ * Takes a snapshot if one is due, and then deletes what is no longer needed. The replica must stand at `head`.
+ * Scheduling can go on without either, so a failure is only logged, and gives false.
+ */
 export async function upkeep(
   link: ClusterLink,
   name: StreamName,
   replica: Replica<Model>,
   head: Head,
   { slack, keepAlive }: UpkeepOptions = {},
-): Promise<void> {
-  if (!snapshotIsDue(head, link.runtime.tuning.snapshotWeightMin, slack)) return;
-  const stream = link.streams[name];
-  const saved = await replica.saveSnapshot(stream, head, keepAlive);
-  if (!saved) return;
-  await cleanUp(stream, saved, name === 'state' ? Infinity : ingestedFrom(name, await link.streams.state.readHead()));
+): Promise<boolean> {
+  const { rmID, runtime, streams } = link;
+  if (!snapshotIsDue(head, runtime.tuning.snapshotWeightMin, slack)) return true;
+  try {
+    const saved = await replica.saveSnapshot(streams[name], head, keepAlive);
+    if (!saved) return true;
+    const ingested = name === 'state' ? Infinity : ingestedFrom(name, await streams.state.readHead());
+    await cleanUp(streams[name], saved, ingested);
+    return true;
+  } catch (error) {
+    runtime.telemetry.warn('A snapshot or clean-up failed, and is left for later', { rmID, stream: name, error });
+    return false;
+  }
 }

@@ -5,8 +5,10 @@ import { type Item, type Key, keysPerDeleteMax, keysPerGetMax, type Ports, type 
 const callsAtOnce = 16;
 const fruitlessCallsMax = 8;
 
-export function inGroupsOf<T>(size: number, values: readonly T[]): T[][] {
-  return Array.from({ length: Math.ceil(values.length / size) }, (_, n) => values.slice(n * size, (n + 1) * size));
+function inGroupsOf<T>(size: number, values: readonly T[]): T[][] {
+  const groups: T[][] = [];
+  for (let start = 0; start < values.length; start += size) groups.push(values.slice(start, start + size));
+  return groups;
 }
 
 /** Waits for all before it throws: Lambda would freeze a call left running, and resume it in a later invocation. */

@@ -5,6 +5,7 @@ import type { Attributes, Item, Key, Ports } from './ports.ts';
 
 /** One partition key takes 1 MB a second, and a rising sort key never splits it. Part of the format. */
 export const shardCount = 16;
+const putAttemptsMax = 4;
 
 /** Names the immutable bytes of one entry or snapshot. */
 export interface BlobName {
@@ -32,23 +33,37 @@ export function chunkKey({ stream, kind, sequence, id }: BlobName, chunk: number
   return { pk: shardKey(stream, sequence + chunk), sk: `${sequencePrefix(kind, sequence)}/${id}/${chunk}` };
 }
 
-/** The first chunk also gets the blob's size and `attributes`. */
-export async function writeBlob(
-  ports: Ports,
-  name: BlobName,
-  bytes: Buffer,
-  chunkBytes: number,
-  attributes: Attributes = {},
-): Promise<BlobSize> {
+/** A burst of large chunks can outrun the table for longer than the SDK's retries last. */
+async function putPatiently(ports: Ports, item: Item): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await ports.table.put(item);
+    } catch (error) {
+      if (attempt === putAttemptsMax) throw error;
+      await ports.clock.sleep(125 * 2 ** attempt);
+    }
+  }
+}
+
+export interface BlobOptions {
+  readonly chunkBytes: number;
+  /** For the first chunk, which also gets the blob's size. */
+  readonly attributes?: Attributes;
+  readonly beforeChunk?: () => Promise<void>;
+}
+
+export async function writeBlob(ports: Ports, name: BlobName, bytes: Buffer, options: BlobOptions): Promise<BlobSize> {
+  const { chunkBytes, attributes, beforeChunk } = options;
   const size = { chunks: Math.max(1, Math.ceil(bytes.length / chunkBytes)), checksum: crc32(bytes) };
-  await inParallel([...Array(size.chunks).keys()], (chunk) =>
-    ports.table.put({
+  await inParallel([...Array(size.chunks).keys()], async (chunk) => {
+    await beforeChunk?.();
+    await putPatiently(ports, {
       ...chunkKey(name, chunk),
       ...(chunk === 0 && { ...size, ...attributes }),
       format: formatVersion,
       data: bytes.subarray(chunk * chunkBytes, (chunk + 1) * chunkBytes),
-    }),
-  );
+    });
+  });
   return size;
 }
 

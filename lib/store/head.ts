@@ -88,7 +88,8 @@ export class Head {
   }
 
   owes(channel: Channel): boolean {
-    return this.cursor(channel).sequence <= this.lastOwing(channel);
+    const last = this.lastOwing(channel);
+    return last > 0 && this.cursor(channel).sequence <= last;
   }
 
   /** What the next commit sets if its entry has messages for the channel. `From` spares the sender the entries between. */

@@ -80,7 +80,7 @@ export class Replica<M extends Model> {
     const packed = packer.finish();
     const id = stream.ports.newId();
     const name = { stream: stream.name, kind: 'snapshot', sequence, id } as const;
-    const size = await writeBlob(stream.ports, name, packed, stream.chunkBytes);
+    const size = await writeBlob(stream.ports, name, packed, { chunkBytes: stream.chunkBytes, beforeChunk: keepAlive });
     const previousSequence = head.snapshot?.sequence ?? 0;
     const pointer: SnapshotPointer = { id, sequence, writeId, weight, bytes: packed.length, ...size, previousSequence };
     return stream.updateHead({ snapshot: JSON.stringify(pointer) }, [

@@ -52,7 +52,8 @@ export class Stream {
     const writtenAt = this.ports.clock.now();
     const packed = packEntry(entry);
     const name = { stream: this.name, kind: 'entry', sequence, id: writeId } as const;
-    await writeBlob(this.ports, name, packed, this.chunkBytes, { previous: head.writeId, writtenAt });
+    const attributes = { previous: head.writeId, writtenAt };
+    await writeBlob(this.ports, name, packed, { chunkBytes: this.chunkBytes, attributes });
 
     const set = {
       ...terms.set,

@@ -83,8 +83,9 @@ export function faultyPorts(cloud: Cloud, instance: Instance): Ports {
       async put(events) {
         const failed = events.filter(() => weather.strikes('failedBusEntry'));
         const taken = events.filter((event) => !failed.includes(event));
-        await call('putEvents', async () => taken.length > 0 && cloud.bus.put(taken), cloud.isDown('bus'));
-        return { failed: failed.map((event) => ({ event, code: 'InternalFailure' })) };
+        const put = async () => (taken.length > 0 ? (await cloud.bus.put(taken)).failed : []);
+        const refused = await call('putEvents', put, cloud.isDown('bus'));
+        return { failed: [...refused, ...failed.map((event) => ({ event, code: 'InternalFailure' }))] };
       },
     },
     clock: {

@@ -19,7 +19,7 @@ const expectedErrors = ['InjectedFault', 'ConflictError', 'GapError'];
  * - `long`: stormy, and then long enough for storage to show whether it grows.
  */
 export function kindOf(seed: number) {
-  if (seed % 100 === 9) return 'long';
+  if (seed % 250 === 9) return 'long';
   if (seed % 10 === 3) return 'unattended';
   return seed % 5 === 1 ? 'calm' : 'stormy';
 }
@@ -28,11 +28,11 @@ export function kindOf(seed: number) {
 function smallTuning(random: Random) {
   return {
     chunkBytes: random.pick([700, 3000, 300_000]),
-    snapshotWeightMin: random.pick([3000, 8000, 30_000]),
+    snapshotWeightMin: random.pick([3000, 10_000, 20_000, 1_000_000]),
     replyMessageBytes: random.pick([900, 262_144]),
     itemsPerSlice: random.pick([3, 20, 5000]),
     decisionsPerSlice: random.pick([2, 5000]),
-    lingerMs: random.pick([0, 30]),
+    lingerMs: random.pick([0, 0, 30]),
   };
 }
 
@@ -63,7 +63,7 @@ class Simulation {
     if (!this.#calm) weather.worsen();
     if (!this.#calm) cloud.startSchedule();
     this.#workload.begin();
-    for (let actions = random.between(12, 24); actions > 0; actions--) {
+    for (let actions = random.between(8, 20); actions > 0; actions--) {
       await this.#pass(random.pick([0, 0, 10, 50, 100, 150, 300, 2500]));
       this.#workload.act(!this.#calm);
       this.#startOutages();

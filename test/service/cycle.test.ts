@@ -1,4 +1,5 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Engine } from '../../lib/engine/engine.ts';
 import { urls } from '../faults/cloud.ts';
 import { aNode, anApplication, aRunningStack, aStack, asksOf } from './stack.ts';
 
@@ -52,6 +53,15 @@ describe('the cycle', () => {
     await ask(asksOf('app', 300));
     expect(placed()).toHaveLength(300);
     expect(cloud.weather.struck.get('shortTimeout')).toBeGreaterThan(5);
+  });
+
+  it('goes on scheduling when no snapshot can be taken', async () => {
+    const { ask, placed, measured } = await aRunningStack({ tuning: { snapshotWeightMin: 1, decisionsPerSlice: 1 } });
+    const snapshot = vi.spyOn(Engine.prototype, 'snapshot').mockImplementation(() => expect.unreachable());
+    onTestFinished(() => snapshot.mockRestore());
+    await ask(asksOf('app', 4));
+    expect(snapshot).toHaveBeenCalled();
+    expect([placed().length, measured('CycleFailures')]).toEqual([4, []]);
   });
 
   it('reports how long work has waited when it does not run', async () => {
@@ -112,6 +122,17 @@ describe('the cycle', () => {
 });
 
 describe('the bus', () => {
+  it('still gets later events after one that it calls malformed', async () => {
+    const { cloud, rm, addNodes, measured } = await aRunningStack();
+    const before = rm.details('Queue Event').length;
+    vi.spyOn(cloud.bus, 'put').mockImplementationOnce(async ([event]) => ({
+      failed: [{ event, code: 'MalformedDetail' }],
+    }));
+    await addNodes(aNode('n2'));
+    await addNodes(aNode('n3'));
+    expect([rm.details('Queue Event').length - before, measured('SendFailures')]).toEqual([1, [1]]);
+  });
+
   it('hears of demand and usage at a bounded rate, and always of their final values', async () => {
     const { cloud, rm, ask, request, wait } = await aRunningStack();
     const asks = asksOf('app', 40, { resourcePerAlloc: { slots: 8 } });

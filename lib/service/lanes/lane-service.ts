@@ -139,6 +139,6 @@ export class LaneService {
       memory.state = undefined;
     }
     if (!(await dispatcher.finish())) await attempt(sendWake(link));
-    await attempt(upkeep(link, lane, memory.writer.replica, heads[lane]));
+    await upkeep(link, lane, memory.writer.replica, heads[lane]);
   }
 }

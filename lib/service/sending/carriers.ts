@@ -49,8 +49,15 @@ function inPuts(events: readonly BusEvent[]): BusEvent[][] {
 /** The bus keeps no order, so there is none to lose by putting in parallel. */
 function eventCarrier(link: ClusterLink): Carrier {
   const { bus, clock } = link.runtime.ports;
+  const { telemetry } = link.runtime;
   async function put(events: readonly BusEvent[], attempt = 1): Promise<void> {
-    const { failed } = await bus.put(events);
+    const results = await bus.put(events);
+    // No retry can mend one of these, and it must not hold back all later events. Consumers will see the gap.
+    for (const { event } of results.failed.filter(({ code }) => code === 'MalformedDetail')) {
+      telemetry.error('The bus cannot take an event, which is dropped', { rmID: link.rmID, event });
+      telemetry.measure(link.rmID, { SendFailures: 1 });
+    }
+    const failed = results.failed.filter(({ code }) => code !== 'MalformedDetail');
     if (failed.length === 0) return;
     const fatal = failed.find(({ code }) => attempt === putAttemptsMax || !passingFailures.includes(code));
     if (fatal) throw new Error(`the bus refused a ${fatal.event.detailType}: ${fatal.code}`);
