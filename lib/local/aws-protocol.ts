@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type * as z from 'zod';
 import { AwsError } from './aws-error.ts';
 
@@ -11,6 +12,9 @@ export interface Caller {
 }
 
 export type Operation = (input: unknown, caller: Caller) => object | Promise<object>;
+
+/** By the whole `X-Amz-Target` header. */
+export type Operations = ReadonlyMap<string, Operation>;
 
 /** Clients that predate the JSON protocol know these errors by other codes, and boto3 still reports those. */
 const queryCodes: Readonly<Record<string, string>> = {
@@ -38,34 +42,47 @@ export function readInput<Schema extends z.ZodType>(
   throw new AwsError(code, problems.join('; '));
 }
 
-export function accessKeyOf(authorization: string | null | undefined): string | undefined {
+export function accessKeyOf(authorization: string | undefined): string | undefined {
   return /Credential=([^/]+)\//.exec(authorization ?? '')?.[1];
 }
 
-/** Answers a call in AWS's JSON protocol. Operations are keyed by the whole `X-Amz-Target` header. */
-export async function answerAwsCall(request: Request, operations: ReadonlyMap<string, Operation>): Promise<Response> {
-  const headers = { 'content-type': 'application/x-amz-json-1.0', 'x-amzn-requestid': randomUUID() };
+async function perform(request: IncomingMessage, operations: Operations, signal: AbortSignal): Promise<object> {
+  const { authorization, host, 'x-amz-target': target } = request.headers;
+  const body = Buffer.concat(await request.toArray());
+  if (typeof target !== 'string') {
+    throw new AwsError(
+      'InvalidAction',
+      'X-Amz-Target is missing: only the JSON protocol is served, so update the SDK or CLI',
+    );
+  }
+  const operation = operations.get(target);
+  if (!operation) throw new AwsError('InvalidAction', `${target} is not served locally`);
+  return operation(parse(body), { id: accessKeyOf(authorization) ?? 'anonymous', origin: `http://${host}`, signal });
+}
+
+function parse(body: Buffer): unknown {
   try {
-    const target = request.headers.get('x-amz-target');
-    if (target === null) {
-      throw new AwsError(
-        'InvalidAction',
-        'X-Amz-Target is missing: only the JSON protocol is served, so update the SDK or CLI',
-      );
-    }
-    const operation = operations.get(target);
-    if (!operation) throw new AwsError('InvalidAction', `${target} is not served locally`);
-    const input: unknown = await request.json().catch(() => {
-      throw new AwsError('SerializationException', 'The request body is not JSON');
-    });
-    const id = accessKeyOf(request.headers.get('authorization')) ?? 'anonymous';
-    const output = await operation(input, { id, origin: new URL(request.url).origin, signal: request.signal });
-    return new Response(JSON.stringify(output), { headers });
+    return JSON.parse(body.toString());
+  } catch {
+    throw new AwsError('SerializationException', 'The request body is not JSON');
+  }
+}
+
+/** Answers a call in AWS's JSON protocol. */
+export async function answerAwsCall(
+  request: IncomingMessage,
+  response: ServerResponse,
+  operations: Operations,
+): Promise<void> {
+  const caller = new AbortController();
+  response.on('close', () => response.writableEnded || caller.abort());
+  response.setHeader('content-type', 'application/x-amz-json-1.0').setHeader('x-amzn-requestid', randomUUID());
+  try {
+    response.end(JSON.stringify(await perform(request, operations, caller.signal)));
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
-    return new Response(JSON.stringify({ __type: error.code, message: error.message }), {
-      status: 400,
-      headers: { ...headers, 'x-amzn-query-error': `${queryCodes[error.code] ?? error.code};Sender` },
-    });
+    response.statusCode = 400;
+    response.setHeader('x-amzn-query-error', `${queryCodes[error.code] ?? error.code};Sender`);
+    response.end(JSON.stringify({ __type: error.code, message: error.message }));
   }
 }

@@ -1,39 +1,63 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { LinearRouter } from 'hono/router/linear-router';
 import { limits } from '../protocol/limits.ts';
-import { answerAwsCall, type Operation } from './aws-protocol.ts';
+import { answerAwsCall, type Operations } from './aws-protocol.ts';
 import { crossSiteReason } from './same-site.ts';
 
-export type Route = readonly [pattern: string, answer: (request: Request) => Response | Promise<Response>];
+export type Answer = (request: Request) => Response | Promise<Response>;
 
-function problem(status: number, message: string): Response {
-  return Response.json({ status_code: status, message, description: message }, { status });
+/** Some clients post to the queue's URL rather than to the endpoint. */
+const awsPath = /^\/(\d{12}\/[^/]+)?$/;
+const failure = 'the request failed; the output of fairlead dev has the cause';
+
+function problem(status: number, message: string): object {
+  return { status_code: status, message, description: message };
+}
+
+function refusalOf(request: IncomingMessage): [status: number, message: string] | undefined {
+  const reason = crossSiteReason(request);
+  if (reason !== undefined) return [403, reason];
+  if (request.headers['transfer-encoding'] !== undefined) return [411, 'the request needs a Content-Length'];
+  const bytes = Number(request.headers['content-length']);
+  return bytes > limits.localRequestBytes ? [413, `the request is over ${limits.localRequestBytes} bytes`] : undefined;
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(problem(status, message)));
 }
 
 /** Everything on the stack's one port. */
-export function createGateway(
-  operations: ReadonlyMap<string, Operation>,
-  routes: readonly Route[],
-  report: (error: unknown) => void,
-): Hono {
-  const app = new Hono();
-  app.use(async (context, next) => {
-    const reason = crossSiteReason(context.req.raw);
-    return reason === undefined ? next() : problem(403, reason);
-  });
-  app.use(
-    bodyLimit({
-      maxSize: limits.localRequestBytes,
-      onError: () => problem(413, `the request is over ${limits.localRequestBytes} bytes`),
-    }),
-  );
-  // Some clients post to the queue's URL rather than to the endpoint.
-  app.on('POST', ['/', '/:account{\\d{12}}/:queue'], (context) => answerAwsCall(context.req.raw, operations));
-  for (const [pattern, answer] of routes) app.all(pattern, (context) => answer(context.req.raw));
-  app.notFound(() => problem(404, 'there is nothing at this path'));
-  app.onError((error, context) => {
-    if (!context.req.raw.signal.aborted) report(error);
-    return problem(500, 'the request failed; the output of fairlead dev has the cause');
-  });
-  return app;
+export class Gateway {
+  readonly #operations: Operations;
+  readonly #report: (error: unknown) => void;
+  // This router takes further routes after it has begun to answer.
+  readonly #app = new Hono({ router: new LinearRouter() });
+  readonly #serveRoutes = getRequestListener(this.#app.fetch);
+
+  constructor(operations: Operations, report: (error: unknown) => void) {
+    this.#operations = operations;
+    this.#report = report;
+    this.#app.notFound((context) => context.json(problem(404, 'there is nothing at this path'), 404));
+    this.#app.onError((error, context) => {
+      if (!context.req.raw.signal.aborted) report(error);
+      return context.json(problem(500, failure), 500);
+    });
+  }
+
+  route(pattern: string, answer: Answer): void {
+    this.#app.all(pattern, (context) => answer(context.req.raw));
+  }
+
+  async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const refusal = refusalOf(request);
+    if (refusal) return refuse(response, ...refusal);
+    if (request.method !== 'POST' || !awsPath.test(request.url ?? '')) return this.#serveRoutes(request, response);
+    // The busiest calls do without web streams, which cost more than the queues themselves.
+    await answerAwsCall(request, response, this.#operations).catch((error) => {
+      if (request.complete) this.#report(error);
+      refuse(response, 500, failure);
+    });
+  }
 }

@@ -2,17 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
-import { getRequestListener } from '@hono/node-server';
-import type { Hono } from 'hono';
 import { limits } from '../protocol/limits.ts';
-import type { Operation } from './aws-protocol.ts';
+import type { Operation, Operations } from './aws-protocol.ts';
 import { startDatabase } from './database.ts';
 import { putEvents } from './event-bus.ts';
 import { poll } from './event-source.ts';
 import { defaultCodeOf } from './function-code.ts';
 import { FunctionThread } from './function-thread.ts';
 import type { Environment } from './function-worker.ts';
-import { createGateway, type Route } from './gateway.ts';
+import { type Answer, Gateway } from './gateway.ts';
 import { close, listen } from './listen.ts';
 import { type FunctionDefinition, type Invocation, LocalFunction } from './local-function.ts';
 import { queueNames, queueUrl, region } from './names.ts';
@@ -45,11 +43,11 @@ export interface Platform {
   /** Invokes now, and then at every interval. */
   schedule(target: LocalFunction, everyMs: number): void;
   /** Patterns are Hono's, and the first that matches wins. */
-  route(...route: Route): void;
+  route(pattern: string, answer: Answer): void;
   stop(): Promise<void>;
 }
 
-function awsOperations(broker: Broker, ownKey: string): Map<string, Operation> {
+function awsOperations(broker: Broker, ownKey: string): Operations {
   const events = broker.provide(queueNames.events);
   // Nobody need read the events, so only the newest are kept.
   events.capacity = { messages: limits.localEvents, bytes: limits.localEventBytes };
@@ -91,14 +89,8 @@ export async function startPlatform(options: PlatformOptions): Promise<Platform>
     const database = await startDatabase(join(dataDir, 'dynamodb'));
     cleanups.push(() => database.stop());
 
-    const operations = awsOperations(broker, database.accessKeyId);
-    const routes: Route[] = [];
-    let gateway: Hono | undefined;
-    const answer = (request: Request) => {
-      gateway ??= createGateway(operations, routes, report);
-      return gateway.fetch(request);
-    };
-    const server = createServer(getRequestListener(answer));
+    const gateway = new Gateway(awsOperations(broker, database.accessKeyId), report);
+    const server = createServer((request, response) => gateway.serve(request, response));
     const url = await listen(server, options.port);
     cleanups.push(() => close(server));
 
@@ -154,11 +146,7 @@ export async function startPlatform(options: PlatformOptions): Promise<Platform>
         stopping.signal.addEventListener('abort', () => clearInterval(timer));
         fire();
       },
-      route(...route) {
-        routes.push(route);
-        // A Hono app takes no more routes once it has answered.
-        gateway = undefined;
-      },
+      route: (pattern, answer) => gateway.route(pattern, answer),
       stop,
     };
   } catch (error) {

@@ -240,7 +240,25 @@ describe('the port', () => {
     expect([response.status, (await response.json()).message]).toEqual([400, expect.stringMatching(message)]);
   });
 
+  it('gives a message to the next poll when a long poll has hung up', async () => {
+    const QueueUrl = await platform.createQueue('polled');
+    const headers = { 'x-amz-target': 'AmazonSQS.ReceiveMessage', expect: '100-continue' };
+    const body = JSON.stringify({ QueueUrl, WaitTimeSeconds: 20, VisibilityTimeout: 600 });
+    const poll = request(platform.url, {
+      method: 'POST',
+      headers: { ...headers, 'content-length': body.length },
+      agent: false,
+    });
+    await once(poll.end(body), 'continue');
+    // Half-closing lets us see the server close its side, and so know that it has noticed.
+    poll.socket?.end();
+    await once(poll, 'error');
+    await sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: 'kept' }));
+    expect(await takeMessages(sqs, QueueUrl, 20)).toMatchObject([{ Body: 'kept' }]);
+  });
+
   it('refuses an oversized request unread', async () => {
     expect(await statusOf('/', { 'content-length': '7000000' }, 'POST')).toBe(413);
+    expect(await statusOf('/', { 'transfer-encoding': 'chunked' }, 'POST', '{}')).toBe(411);
   });
 });
