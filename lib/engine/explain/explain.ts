@@ -2,7 +2,7 @@ import type { Explanation, Wait } from '../../protocol/events.ts';
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import { obtain } from '../structures/collections.ts';
-import { nodeReason } from './nodes.ts';
+import { nodeReason, type Reaches } from './nodes.ts';
 import { quotaReason, slotReason } from './quotas.ts';
 
 export type Reason = Omit<Wait, 'allocationKeys'>;
@@ -11,19 +11,20 @@ export type Reason = Omit<Wait, 'allocationKeys'>;
 export function explain(application: Application, now: number): Explanation {
   const waits = new Map<string, Reason & { allocationKeys: string[] }>();
   const reasons = new Map<unknown, Reason>();
+  const reaches: Reaches = new Map();
   for (const ask of [...application.asks.values()].filter(({ status }) => status !== 'placed').sort(compareAsks)) {
     const gang = ask.gang?.isRunning ? undefined : ask.gang;
     const isOrdinary = !ask.gang && !ask.node && !ask.isMember && !ask.awaitsVictims;
-    // Holds yield by priority; without any, all ordinary asks of one shape wait for the same reason.
-    const kin = gang ?? (isOrdinary && application.partition.holds.size === 0 ? ask.shape : ask);
-    const reason = obtain(reasons, kin, () => reasonFor(ask, now));
+    // Ordinary asks of one shape and priority wait for the same reason.
+    const kin = gang ?? (isOrdinary ? `${ask.priority} ${ask.shape.key}` : ask);
+    const reason = obtain(reasons, kin, () => reasonFor(ask, now, reaches));
     const key = JSON.stringify([gang?.spec.name, reason.reason, reason.queue, reason.resource, reason.shortBy]);
     obtain(waits, key, () => ({ allocationKeys: [], ...reason })).allocationKeys.push(ask.key);
   }
   return { applicationID: application.id, waiting: [...waits.values()] };
 }
 
-function reasonFor(ask: Ask, now: number): Reason {
+function reasonFor(ask: Ask, now: number, reaches: Reaches): Reason {
   const { application, gang } = ask;
   const roster = gang?.roster;
   if (gang && !gang.isRunning && !roster) {
@@ -45,7 +46,10 @@ function reasonFor(ask: Ask, now: number): Reason {
   }
   const need = roster?.need ?? ask.shape.vector;
   return (
-    slotReason(application) ?? quotaReason(application, need) ?? nodeReason(ask, roster) ?? timeReason(application, now)
+    slotReason(application) ??
+    quotaReason(application, need) ??
+    nodeReason(ask, roster, reaches) ??
+    timeReason(application, now)
   );
 }
 

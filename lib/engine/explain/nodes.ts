@@ -5,45 +5,60 @@ import { pack } from '../gangs/packing.ts';
 import { planGang } from '../gangs/placement.ts';
 import { isKeptByHolds, yieldsTo } from '../gangs/precedence.ts';
 import { hasHeadroom } from '../limits/gates.ts';
+import type { Constraint } from '../nodes/constraint.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Shape } from '../resources/shape.ts';
 import { at, fits, type Vector } from '../resources/vector.ts';
 import { findNode } from '../scheduling/node-search.ts';
+import { obtain } from '../structures/collections.ts';
 import type { Reason } from './explain.ts';
+import { Reach } from './reach.ts';
+
+const OVERSIZED = 'it is larger than any of them';
+
+/** By constraint; null where no node matches. It is good for as long as nothing changes. */
+export type Reaches = Map<Constraint, Reach | null>;
+
+function reachOf(ask: Ask, roster: Roster | undefined): Reach | null {
+  const { nodes, nodeIndex, cluster } = ask.application.partition;
+  const pinnedTo = ask.gang ? undefined : ask.requiredNode;
+  const agrees = roster ? hasAttribute(ask.gang?.spec.same) : ask.gang?.agreement();
+  const constraints = [...new Set((roster?.members ?? [ask]).map(({ shape }) => shape.constraint))];
+  const known = pinnedTo === undefined ? nodeIndex.byId : [nodes.get(pinnedTo) ?? []].flat();
+  const agreeing = agrees ? known.filter(agrees) : known;
+  // An ask that would take any node is not to blame for there being none.
+  const isChoosy = agrees !== undefined || nodes.size > 0 || constraints.some((c) => c.selector || c.requiredNode);
+  if (isChoosy && !constraints.every((constraint) => agreeing.some((node) => constraint.allows(node)))) return null;
+  const usable = agreeing.filter(
+    (node) => (node.spec.schedulable || pinnedTo !== undefined) && constraints.some((c) => c.allows(node)),
+  );
+  return new Reach(usable, cluster.types.names.length);
+}
 
 /** What about the nodes keeps the ask, or the gang that it belongs to, from running now. */
-export function nodeReason(ask: Ask, roster: Roster | undefined): Reason | undefined {
-  const { partition, queue } = ask.application;
+export function nodeReason(ask: Ask, roster: Roster | undefined, reaches: Reaches): Reason | undefined {
   const need = roster?.need ?? ask.shape.vector;
-  const isPinned = ask.requiredNode !== undefined && !ask.gang;
-  const agrees = roster ? hasAttribute(ask.gang?.spec.same) : ask.gang?.agreement();
-  const matches = (shape: Shape, node: Node): boolean => shape.constraint.allows(node) && (agrees?.(node) ?? true);
-  const shapes = [...new Set((roster?.members ?? [ask]).map(({ shape }) => shape))];
-  const nodes = partition.nodeIndex.byId;
-  const isChoosy =
-    agrees !== undefined || nodes.length > 0 || shapes.some(({ constraint }) => constraint.selector || isPinned);
-  if (isChoosy && !shapes.every((shape) => nodes.some((node) => matches(shape, node)))) {
-    return { reason: 'no-node-matches', message: unmatched(ask) };
-  }
-  const usable = nodes.filter(
-    (node) => (node.spec.schedulable || isPinned) && shapes.some((shape) => matches(shape, node)),
-  );
-  const shortage = shortageOn(usable, need, ask);
-  if (shortage !== undefined || !hasHeadroom(queue, need, isPinned)) {
+  const reach = ask.gang ? reachOf(ask, roster) : obtain(reaches, ask.shape.constraint, () => reachOf(ask, undefined));
+  if (!reach) return { reason: 'no-node-matches', message: unmatched(ask) };
+  const shortage = shortageOn(reach, need, ask);
+  if (
+    shortage !== undefined ||
+    !hasHeadroom(ask.application.queue, need, ask.requiredNode !== undefined && !ask.gang)
+  ) {
     return { reason: 'cluster-full', message: shortage ?? 'the cluster has more allocated than its nodes hold' };
   }
-  const candidates = (shape: Shape): Node[] =>
-    usable.filter((node) => matches(shape, node) && fits(shape.vector, node.available));
-  if (roster ? !pack(roster, { candidates, roomOn: (node) => node.available }) : candidates(ask.shape).length === 0) {
-    const message = `the ${usable.length} nodes that it may use have enough room in all, but ${roster ? 'not in pieces that fit its members' : 'none has enough alone'}`;
-    return { reason: 'no-node-fits', message };
+  const candidates = ({ constraint, vector }: Shape): Node[] =>
+    reach.nodes.filter((node) => fits(vector, node.available) && constraint.allows(node));
+  if (!(roster ? pack(roster, { candidates, roomOn: (node) => node.available }) : reach.hasRoomFor(need))) {
+    const but = roster ? 'not in pieces that fit its members' : 'none has enough alone';
+    const message = `the ${reach.nodes.length} nodes that it may use have enough room in all, but ${but}`;
+    const isOversized = !reach.couldEverHold(ask.shape.vector);
+    return { reason: 'no-node-fits', message: isOversized ? `${message}; ${OVERSIZED}` : message };
   }
   if (isKeptByHolds(roster?.leader ?? ask, need) && !ask.node) {
-    return { reason: 'reserved', message: 'the free quota is kept for a gang that has waited longer' };
+    return { reason: 'reserved', message: 'the free quota is kept for a gang that has waited longer, or for a preemptor' };
   }
-  const isFree = roster
-    ? planGang(roster)
-    : candidates(ask.shape).some((node) => isAtDisposal(node, ask)) || findNode(ask);
+  const isFree = roster ? planGang(roster) : hasNodeOfItsOwn(ask, reach) || findNode(ask);
   return isFree ? undefined : { reason: 'reserved', message: 'the nodes with room for it are reserved for others' };
 }
 
@@ -51,9 +66,10 @@ function hasAttribute(key: string | undefined): ((node: Node) => boolean) | unde
   return key === undefined ? undefined : (node) => node.attribute(key) !== undefined;
 }
 
-function isAtDisposal(node: Node, ask: Ask): boolean {
-  if (node === ask.node) return true;
-  return ask.requiredNode !== undefined && (!node.heldBy || yieldsTo(node.heldBy, ask, ask.shape.vector));
+function hasNodeOfItsOwn(ask: Ask, reach: Reach): boolean {
+  if (ask.node) return fits(ask.shape.vector, ask.node.available);
+  const holder = reach.nodes[0]?.heldBy;
+  return ask.requiredNode !== undefined && !ask.gang && (!holder || yieldsTo(holder, ask, ask.shape.vector));
 }
 
 function unmatched({ requiredNode, shape, gang }: Ask): string {
@@ -66,16 +82,16 @@ function unmatched({ requiredNode, shape, gang }: Ask): string {
   return `there is no node that ${wishes.filter(Boolean).join(' and ')}`;
 }
 
-function shortageOn(nodes: readonly Node[], need: Vector, ask: Ask): string | undefined {
+function shortageOn(reach: Reach, need: Vector, ask: Ask): string | undefined {
   const { types } = ask.application.partition.cluster;
-  if (nodes.length === 0) return 'there is no schedulable node that it may use';
+  if (reach.nodes.length === 0) return 'there is no schedulable node that it may use';
   for (const type of types.byName) {
-    const free = nodes.reduce((sum, node) => sum + Math.max(0, at(node.available, type)), 0);
+    const free = at(reach.free, type);
     if (at(need, type) <= free) continue;
     const name = types.names[type] ?? '';
-    const isOversized = nodes.every((node) => !fits(ask.shape.vector, node.capacity));
+    const isOversized = !reach.couldEverHold(ask.shape.vector);
     const facts = `it needs ${formatQuantity(name, at(need, type))} ${name}, and the nodes that it may use have ${formatQuantity(name, free)} free`;
-    return isOversized ? `${facts}; it is larger than any of them` : facts;
+    return isOversized ? `${facts}; ${OVERSIZED}` : facts;
   }
   return undefined;
 }
