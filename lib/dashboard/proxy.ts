@@ -1,3 +1,5 @@
+import { createServer, type Server } from 'node:http';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { ApiFetch } from '../client/rest.ts';
@@ -13,7 +15,7 @@ export interface ProxyOptions {
 }
 
 /** The dashboard for a deployed stack. It passes on GETs alone, with none of the browser's headers. */
-export function createProxy({ token, fetch, jobsFetch }: ProxyOptions): Hono {
+export function createProxy({ token, fetch, jobsFetch }: ProxyOptions): Server {
   const forwardTo =
     (upstream: ApiFetch | undefined) =>
     async (context: Context): Promise<Response> => {
@@ -34,9 +36,9 @@ export function createProxy({ token, fetch, jobsFetch }: ProxyOptions): Hono {
       });
     };
 
-  return new Hono()
+  const app = new Hono<{ Bindings: HttpBindings }>()
     .use(async (context, next) => {
-      const reason = crossSiteReason(context.req.raw);
+      const reason = crossSiteReason(context.env.incoming);
       if (reason !== undefined) return context.json({ message: reason }, 403);
       if (context.req.method !== 'GET')
         return context.json({ message: 'The dashboard only reads.' }, 405, { Allow: 'GET' });
@@ -47,4 +49,5 @@ export function createProxy({ token, fetch, jobsFetch }: ProxyOptions): Hono {
     .get('/rm/:rmID/ws/v1/*', forwardTo(fetch))
     .get('/jobs/v1/*', forwardTo(jobsFetch))
     .onError((error, context) => context.json({ message: error.message }, 502));
+  return createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
 }

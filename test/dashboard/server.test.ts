@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request as httpRequest } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { buildDashboard } from '../../lib/dashboard/build.ts';
 import { createProxy } from '../../lib/dashboard/proxy.ts';
@@ -34,8 +36,14 @@ describe('the proxy', () => {
       return answer();
     };
     const proxy = createProxy({ token: 'right', fetch });
-    const request = (path, headers = {}, method = 'GET') =>
-      proxy.request(path, { method, headers: { ...own, ...headers } });
+    const url = listen(proxy, 0);
+    cleanUpLater(() => close(proxy));
+    // Not `fetch`, which would put its own Host header in place of the one given.
+    const request = async (path, headers = {}, method = 'GET') => {
+      const sent = httpRequest((await url) + path, { method, headers: { ...own, ...headers } }).end();
+      const [response] = await once(sent, 'response');
+      return new Response(await text(response), { status: response.statusCode });
+    };
     return { calls, request };
   }
 

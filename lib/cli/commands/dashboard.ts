@@ -1,17 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { createServer } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { createProxy } from '../../dashboard/proxy.ts';
 import { readSecret, viewToken } from '../../jobs/secret.ts';
 import { listen } from '../../local/listen.ts';
 import { Refusal } from '../errors.ts';
+import { parsePort } from '../option-values.ts';
 import { addTargetOptions, openTarget, type Target, type TargetOptions } from '../target.ts';
-
-function parsePort(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a whole number from 0 to 65535.');
-}
 
 function localLink(apiUrl: string, dataDir: string): string {
   try {
@@ -24,7 +18,7 @@ function localLink(apiUrl: string, dataDir: string): string {
 
 async function serve({ fetch, jobsFetch }: Target, port: number): Promise<string> {
   const token = randomBytes(32).toString('base64url');
-  const server = createServer(getRequestListener(createProxy({ token, fetch, jobsFetch }).fetch));
+  const server = createProxy({ token, fetch, jobsFetch });
   const url = await listen(server, port).catch((error: Error) => {
     throw new Refusal(`cannot listen on port ${port} (${error.message}): choose another with --port`);
   });

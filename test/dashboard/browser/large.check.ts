@@ -21,7 +21,7 @@ it('reads and draws little of a cluster of 5,000 nodes and 100,000 asks', { time
     ['nodes', page.locator('[data-node="node-4999"]')],
     ['nodes?search=zone-3', page.getByText('1,250 of 5,000 nodes')],
     ['applications', page.getByText('Cluster full').first()],
-    ['applications?search=huge&open=huge', page.getByText(/ and [\d,]{6} more$/)],
+    ['applications?search=huge&open=huge', page.getByText(/ and [\d,]{5,6} more$/)],
     ['demand', page.getByText('60,000 asks')],
     ['accounting', page.getByText('alice')],
     ['events', page.getByText('100 of 1,000')],

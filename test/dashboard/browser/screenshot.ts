@@ -59,9 +59,9 @@ send('NodeRequest', {
 send('NodeRequest', { nodes: ['a100-41', 'l4-30'].map((nodeID) => ({ nodeID, action: 'DRAIN_NODE' })) });
 
 const teams = [
-  { name: 'pretrain', queue: 'research.language', percent: 22, tasks: [4, 12], gpu: 8, minutes: [60, 130], on: 'h100' },
-  { name: 'segment', queue: 'research.vision', percent: 62, tasks: [2, 8], gpu: 4, minutes: [30, 80], on: 'a100' },
-  { name: 'serve', queue: 'product.serving', percent: 100, tasks: [4, 10], gpu: 1, minutes: [70, 130], on: 'l4' },
+  { name: 'pretrain', queue: 'research.language', percent: 17, tasks: [4, 12], gpu: 8, minutes: [60, 130], on: 'h100' },
+  { name: 'segment', queue: 'research.vision', percent: 48, tasks: [2, 8], gpu: 4, minutes: [30, 80], on: 'a100' },
+  { name: 'serve', queue: 'product.serving', percent: 85, tasks: [4, 10], gpu: 1, minutes: [70, 130], on: 'l4' },
   { name: 'rank', queue: 'product.ranking', percent: 50, tasks: [4, 14], gpu: 2, minutes: [25, 70], on: 'a100' },
   { name: 'embed', queue: 'batch', percent: 28, tasks: [20, 70], gpu: 1, minutes: [20, 50], on: 'spot,a100' },
   { name: 'notebook', queue: 'sandbox', percent: 70, tasks: [1, 3], gpu: 1, minutes: [30, 120], on: 'l4,a100' },

@@ -23,7 +23,7 @@ function Ledger({
     .sort((a, b) => b.hours - a.hours);
   const most = rows[0]?.hours ?? 0;
   return (
-    <Card title={`By ${subject.toLowerCase()}`} note="in all, running work included">
+    <Card title={`By ${subject.toLowerCase()}`} note="to date, running work included">
       {rows.length === 0 ? (
         <Empty title={`No ${type} used yet`} />
       ) : (

@@ -47,7 +47,7 @@ export function DemandView({ route, place }: Scope): JSX.Element {
                     { title: 'Each needs', cell: (shape) => <Amounts of={shape.resource} /> },
                     { title: 'Constraints', cell: constraints },
                     { title: 'Asks', look: 'number', cell: (shape) => formatNumber(shape.count) },
-                    { title: 'Fit today, singly', look: 'number', cell: (shape) => formatNumber(shape.placeable) },
+                    { title: 'With room now', look: 'number', cell: (shape) => formatNumber(shape.placeable) },
                   ]}
                 />
               )}

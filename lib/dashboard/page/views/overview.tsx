@@ -62,9 +62,12 @@ function WaitingNow({ route, place, queues, type }: Scope): JSX.Element {
     .slice(0, shown.waiting)
     .map(({ queue }) => queue.queuename);
   const waiting = usePoll(String(paths.length > 0), pace.slowMs, async (signal) => {
-    const limit = Math.floor(shown.waiting / paths.length);
-    const pages = paths.map((queue) => readApplications(place, { show: 'waiting', queue, limit }, signal));
-    return (await Promise.all(pages)).flatMap((page) => page.items);
+    const pages = paths.map((queue) =>
+      readApplications(place, { show: 'waiting', queue, limit: shown.waiting }, signal),
+    );
+    const lists = (await Promise.all(pages)).map((page) => page.items);
+    const inTurns = Array.from({ length: shown.waiting }, (_, turn) => lists.flatMap((list) => list[turn] ?? []));
+    return inTurns.flat().slice(0, shown.waiting);
   });
   return (
     <Card title="Waiting" tools={<a href={linkTo(route, 'applications', { show: 'waiting' })}>All that wait</a>}>
@@ -91,9 +94,11 @@ function WaitingNow({ route, place, queues, type }: Scope): JSX.Element {
 
 function NodesAtAGlance(scope: Scope): JSX.Element {
   const { route, place, partition, type } = scope;
-  const nodes = usePoll('nodes', pace.slowMs, (signal) => readNodes(place, signal, shown.nodes));
-  const groupBy = useMemo(() => groupingKeys(nodes.data ?? [])[0], [nodes.data]);
   const total = partition.totalNodes ?? 0;
+  const nodes = usePoll('nodes', total > shown.nodes ? pace.slowMs : pace.quickMs, (signal) =>
+    readNodes(place, signal, shown.nodes),
+  );
+  const groupBy = useMemo(() => groupingKeys(nodes.data ?? [])[0], [nodes.data]);
   const note =
     total > shown.nodes ? `the first ${formatNumber(shown.nodes)} of ${formatNumber(total)}` : `by ${type} in use`;
   return (
@@ -120,7 +125,8 @@ export function Overview(scope: Scope): JSX.Element {
   const { partition, queues, types, type } = scope;
   const [root] = queues;
   if (!root) return <Empty title="This partition has no queues" />;
-  const nearestRoot = new Set(queues.toSorted((a, b) => a.depth - b.depth).slice(0, shown.queues));
+  const byImportance = queues.toSorted((a, b) => a.depth - b.depth || shareOf(b, type).used - shareOf(a, type).used);
+  const nearestRoot = new Set(byImportance.slice(0, shown.queues));
   return (
     <div class="content">
       <ul class="tiles">

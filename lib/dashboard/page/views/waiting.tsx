@@ -28,9 +28,20 @@ interface Subject {
   readonly applicationID: string;
 }
 
+let lastInLine: Promise<unknown> = Promise.resolve();
+
+/** A list's rows ask one at a time. At once, they would start several Lambda environments that each load the cluster. */
+function inTurn<T>(read: () => Promise<T>): Promise<T> {
+  const reading = lastInLine.then(read, read);
+  lastInLine = reading;
+  return reading;
+}
+
 /** The reason that holds up most of an application's asks, for a list. */
 export function FirstReason({ place, applicationID, withMessage }: Subject & { withMessage?: boolean }): JSX.Element {
-  const { data, error } = usePoll(applicationID, pace.slowMs, (signal) => readWaits(place, applicationID, signal));
+  const { data, error } = usePoll(applicationID, pace.slowMs, (signal) =>
+    inTurn(() => readWaits(place, applicationID, signal)),
+  );
   const first = data?.[0];
   if (!first) return <span class="quiet">{error ? 'unknown' : ''}</span>;
   return (
