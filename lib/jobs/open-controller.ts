@@ -24,7 +24,7 @@ function build(environment: Environment): Controller {
   return createController({
     table,
     sender,
-    rest: new RestReader({ apiUrl, rmID, signAs: apiUrl.startsWith('https:') ? sqs : undefined }),
+    rest: new RestReader({ apiUrl, rmID, signAs: sqs }),
     doorbell: new Doorbell(environment.FAIRLEAD_JOBS_DOORBELL),
     timings: readTimings(environment),
     config: environment.FAIRLEAD_JOBS_QUEUES,

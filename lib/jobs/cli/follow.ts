@@ -44,21 +44,20 @@ export async function waitForEnd(connection: JobsConnection, id: string): Promis
 
 /** Says why a job waits, once for each kind of reason, and asks less often the longer that takes. */
 export function waitTeller(connection: JobsConnection): (job: JobSummary) => Promise<void> {
-  let told = '';
+  const told = new Set(['starting', 'next-cycle']);
   let askAt = 0;
   let pauseMs = 500;
-  return async ({ id, state }) => {
-    if (state !== 'waiting') told = '';
-    if (state !== 'waiting' || performance.now() < askAt) return;
+  return async ({ id, state, tasks }) => {
+    // Between the tasks of an array that is under way there is nothing to explain.
+    if (state !== 'waiting' || tasks.succeeded + tasks.failed > 0 || performance.now() < askAt) return;
     askAt = performance.now() + pauseMs;
     pauseMs = Math.min(2 * pauseMs, 30_000);
     // The job does not depend on its explanation.
     const explained = await connection.call<JobExplanation>(`${jobPath(id)}/why`, { patienceMs: 0 }).catch(() => {});
-    const waits = explained?.waiting.filter(({ reason }) => reason !== 'starting' && reason !== 'next-cycle') ?? [];
-    const reasons = waits.map(({ reason }) => reason).join();
-    if (waits.length === 0 || reasons === told) return;
-    told = reasons;
-    for (const { message } of waits) remark(`${id} waits: ${message}`);
+    for (const { reason, message } of explained?.waiting ?? []) {
+      if (!told.has(reason)) remark(`${id} waits: ${message}`);
+      told.add(reason);
+    }
   };
 }
 

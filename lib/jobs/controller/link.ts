@@ -13,11 +13,16 @@ export interface Reading {
   readonly needsResync: boolean;
 }
 
+interface StoredPosition {
+  readonly position: ReplyPosition;
+  readonly version: number;
+}
+
 const key = { pk: 'controller', sk: 'position' };
 const topic = 'registration';
 const registrationWaitMs = 15_000;
 
-export function readFrom(start: ReplyPosition, messages: readonly ReplyMessage[]): Reading {
+function readFrom(start: ReplyPosition, messages: readonly ReplyMessage[]): Reading {
   let position = start;
   const causes = messages.map((message) => {
     const step = acceptReply(position, message, { heldMax: 0 });
@@ -41,6 +46,7 @@ export class Link {
   readonly #cluster: Cluster;
   readonly #doorbell: Doorbell;
   #isRegistered = false;
+  #stored: StoredPosition | undefined;
 
   constructor(table: Table, cluster: Cluster, doorbell: Doorbell) {
     this.#table = table;
@@ -51,7 +57,7 @@ export class Link {
   /** Registers on first use, so that a controller that nobody uses leaves no trace in the scheduler. */
   async ensureRegistered(): Promise<void> {
     if (this.#isRegistered) return;
-    const check = async (): Promise<boolean> => (await this.position()).epoch > 0;
+    const check = async (): Promise<boolean> => (await this.#load()).position.epoch > 0;
     if (!(await check())) {
       await this.#cluster.register();
       if (!(await this.#doorbell.until(topic, registrationWaitMs, check, Boolean))) {
@@ -61,30 +67,31 @@ export class Link {
     this.#isRegistered = true;
   }
 
-  async position(): Promise<ReplyPosition> {
-    return (await this.#read()).position;
+  /** Goes by the position last seen here, unless that shows a surprise: another instance may have read on. */
+  async read(messages: readonly ReplyMessage[]): Promise<Reading> {
+    const reading = this.#stored && readFrom(this.#stored.position, messages);
+    return reading && !reading.needsResync ? reading : readFrom((await this.#load()).position, messages);
   }
 
   /** Call it once the messages have had their effect. */
   async advance(messages: readonly ReplyMessage[]): Promise<void> {
     await contend('the reply position', async () => {
-      const { position, version } = await this.#read();
+      const old = this.#stored ?? (await this.#load());
+      const next = { position: readFrom(old.position, messages).position, version: old.version + 1 };
       const written = await this.#table.update(key, {
         update: 'SET #body = :body, #version = :new',
         condition: 'attribute_not_exists(#version) OR #version = :old',
-        values: {
-          ':body': pack(readFrom(position, messages).position),
-          ':old': { N: String(version) },
-          ':new': { N: String(version + 1) },
-        },
+        values: { ':body': pack(next.position), ':old': { N: `${old.version}` }, ':new': { N: `${next.version}` } },
       });
+      this.#stored = written ? next : undefined;
       return written || undefined;
     });
     this.#doorbell.ring(topic);
   }
 
-  async #read(): Promise<{ position: ReplyPosition; version: number }> {
+  async #load(): Promise<StoredPosition> {
     const item = await this.#table.get(key);
-    return { position: item ? unpack(item.body) : initialPosition, version: numberOf(item?.version) };
+    this.#stored = { position: item ? unpack(item.body) : initialPosition, version: numberOf(item?.version) };
+    return this.#stored;
   }
 }

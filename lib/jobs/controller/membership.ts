@@ -46,14 +46,17 @@ export async function hearFrom(
 
 /** What an agent calls while nothing happens. It costs one read. */
 export async function watch(controller: Controller, name: string, request: WatchRequest): Promise<WatchAnswer> {
-  const { doorbell, hosts, timings } = controller;
-  const { host, lease } = await hearFrom(controller, name, request.session);
-  const hasNews = (stored?: StoredHost): boolean => !stored || ringsOf(stored) !== request.seen;
+  const { doorbell, timings } = controller;
   const heartbeatMs = timings.silenceMs / heartbeatsPerSilence;
-  if (!doorbell.isShared) return { ...lease, rings: ringsOf(host), pollMs: Math.min(pollMsMax, heartbeatMs) };
-  const holdMs = Math.min(5 * pollMsMax, heartbeatMs);
-  const latest = hasNews(host) ? host : await doorbell.until(hostTopic(name), holdMs, () => hosts.read(name), hasNews);
-  return { ...lease, rings: ringsOf(latest ?? host), pollMs: 0 };
+  const askedAt = performance.now();
+  const look = async (): Promise<WatchAnswer> => {
+    const heldMs = performance.now() - askedAt;
+    const { host, lease } = await hearFrom(controller, name, request.session);
+    const pollMs = doorbell.isShared ? 0 : Math.min(pollMsMax, heartbeatMs);
+    return { ...lease, leaseMs: lease.leaseMs + Math.floor(heldMs), rings: ringsOf(host), pollMs };
+  };
+  const holdMs = doorbell.isShared ? Math.min(5 * pollMsMax, heartbeatMs) : 0;
+  return doorbell.until(hostTopic(name), holdMs, look, ({ rings }) => rings !== request.seen);
 }
 
 /** Removes the host if `shouldGo` holds at the moment of the write, or finishes a removal that was interrupted. */

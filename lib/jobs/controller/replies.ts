@@ -4,7 +4,6 @@ import { findQueue } from './admission.ts';
 import { type Controller, inParallel } from './controller.ts';
 import { applicationOf, type Job, jobIdOf } from './job.ts';
 import type { JobChange } from './job-change.ts';
-import { readFrom } from './link.ts';
 
 interface News {
   readonly application: string | undefined;
@@ -17,7 +16,7 @@ interface News {
 /** Applies a batch from the reply queue, with one write for each job. A repeat, of all or part, is harmless. */
 export async function takeReplies(controller: Controller, batch: readonly ReplyMessage[]): Promise<void> {
   const { link, cluster } = controller;
-  const { position, messages, wasReset, needsResync } = readFrom(await link.position(), batch);
+  const { position, messages, wasReset, needsResync } = await link.read(batch);
   if (wasReset) await rebuild(controller, `${position.incarnation}/${position.epoch}`);
   if (needsResync) await cluster.resync();
   const replies = messages.flatMap((message) => message.replies);
@@ -57,6 +56,11 @@ const release = ({ applicationID, allocationKey = '', terminationType }: WireRel
   apply: (change) => change.revoke(allocationKey, terminationType === 'PREEMPTED_BY_SCHEDULER'),
 });
 
+/** The job already knows of a release that it asked for itself. */
+function isEcho({ applicationID, terminationType }: WireRelease, inReplyTo: string | undefined): boolean {
+  return terminationType === 'STOPPED_BY_RM' && inReplyTo?.startsWith(`${applicationID}:`) === true;
+}
+
 function newsOf({ type, body, inReplyTo }: Reply): News[] {
   switch (type) {
     case 'ApplicationResponse':
@@ -82,7 +86,7 @@ function newsOf({ type, body, inReplyTo }: Reply): News[] {
     case 'AllocationResponse':
       return [
         ...(body.new ?? []).map(placement),
-        ...(body.released ?? []).map(release),
+        ...(body.released ?? []).filter((each) => !isEcho(each, inReplyTo)).map(release),
         ...(body.rejectedAllocations ?? []).map(
           ({ applicationID, allocationKey = '', reason }): News => ({
             application: applicationID,

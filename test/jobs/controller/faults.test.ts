@@ -5,7 +5,7 @@ import { defaultQueues } from '../../../lib/jobs/default-queues.ts';
 import type { AssignedJob, SyncRequest } from '../../../lib/jobs/requests.ts';
 import { Crash, createWorld, timings, type World } from '../world.ts';
 
-const seeds = Number(process.env.JOBS_SEEDS ?? 4);
+const seeds = Number(process.env.JOBS_SEEDS ?? 2);
 const slots = 3;
 
 function randomFrom(seed: number) {

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { startDev } from '../../support/dev.ts';
 import { eventually } from '../../support/eventually.ts';
 import { isAlive, startStack, until } from './stack.ts';
 
@@ -16,8 +15,7 @@ const lingering = (
 // Most of each test is spent waiting out a silence.
 describe.concurrent('after a crash', () => {
   it('of the controller, no task is disturbed and no job, result or output is lost', async () => {
-    const args = ['--host-silence', '300'];
-    const stack = await startStack(args);
+    const stack = await startStack(['--host-silence', '300']);
     expect(await stack.dev.get('/ws/v1/resource-managers')).toEqual([]);
     await stack.agent('a', ['--resource', 'cpu=4']);
     const run = stack.spawn(
@@ -28,12 +26,15 @@ describe.concurrent('after a crash', () => {
       `echo before; ${until('killed')}; echo during; echo >over; exit 7`,
     );
     await run.waitFor(/before/);
-    const array = await stack.submit('echo $FAIRLEAD_TASK >>ran; echo $FAIRLEAD_TASK; sleep 0.05', { count: 40 });
+    const array = await stack.submit('echo $FAIRLEAD_TASK >>ran; echo $FAIRLEAD_TASK; sleep 0.05', {
+      count: 40,
+      resources: { vcore: 250 },
+    });
     await stack.untilLines('ran', 10);
     await stack.dev.kill();
     writeFileSync(join(stack.files, 'killed'), '');
     await stack.untilLines('over', 1);
-    await startDev({ dataDir: stack.dev.dataDir, args });
+    await stack.restart();
 
     expect(await run.exited).toMatchObject({ status: 7, stdout: 'before\nduring\n' });
     expect((await stack.ended(array)).state).toBe('succeeded');
@@ -79,8 +80,7 @@ describe.concurrent('after a crash', () => {
   });
 
   it('that outlasts the lease, agents stop their tasks by themselves, and dev --agent serves again', async () => {
-    const args = ['--agent', '--host-silence', '10', '--grace', '1'];
-    const stack = await startStack(args);
+    const stack = await startStack(['--agent', '--host-silence', '10', '--grace', '1']);
     await stack.agent('apart');
     const ids = [
       await stack.submit(lingering('apart'), { selector: 'name=apart' }),
@@ -89,7 +89,7 @@ describe.concurrent('after a crash', () => {
     const pids = [...(await stack.untilLines('apart', 2)), ...(await stack.untilLines('own', 2))];
     stack.dev.process.child.kill('SIGKILL');
     await untilDead(pids);
-    await startDev({ dataDir: stack.dev.dataDir, args });
+    await stack.restart();
     for (const id of ids) expect(await stack.ended(id)).toMatchObject({ state: 'succeeded' });
   });
 });

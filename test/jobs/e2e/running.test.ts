@@ -93,13 +93,13 @@ describe('fairlead run', () => {
 
 it('runs each of 200 tasks exactly once, and never overfills a host', async () => {
   const script = 'echo "+ $PPID $FAIRLEAD_TASK/$FAIRLEAD_COUNT" >>array; sleep 0.01; echo "- $PPID" >>array';
-  const id = await stack.submit(script, { count: 200 });
+  const id = await stack.submit(script, { count: 200, resources: { vcore: 125 } });
   expect(await stack.ended(id)).toMatchObject({ state: 'succeeded', tasks: { succeeded: 200 } });
   const load = new Map<string, number>();
   const ran: string[] = [];
   for (const [sign, agent, task] of stack.lines('array').map((line) => line.split(' '))) {
     load.set(agent, (load.get(agent) ?? 0) + Number(`${sign}1`));
-    expect(load.get(agent)).toBeLessThanOrEqual(2);
+    expect(load.get(agent)).toBeLessThanOrEqual(16);
     if (task) ran.push(task);
   }
   expect(ran.sort()).toEqual(Array.from({ length: 200 }, (_, task) => `${task}/200`).sort());

@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import type { JobDetail, JobSummary, LogPage } from '../../../lib/jobs/bodies.ts';
+import type { JobDetail, JobProgress, JobSummary, LogPage } from '../../../lib/jobs/bodies.ts';
 import { openJobs } from '../../../lib/jobs/cli/connect.ts';
-import { waitForEnd } from '../../../lib/jobs/cli/follow.ts';
 import type { SubmissionInput } from '../../../lib/jobs/requests.ts';
 import { cleanUpLater } from '../../support/cleanup.ts';
 import { type CliOptions, runCli, spawnCli } from '../../support/cli.ts';
@@ -12,11 +11,14 @@ import { startDev } from '../../support/dev.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/temp.ts';
 
+// These tests start many processes, which the built program does several times sooner.
+const built = true;
+
 export type Stack = Awaited<ReturnType<typeof startStack>>;
 
 /** `fairlead dev`, and ways to use it. Tasks run in `files`, where they leave evidence. */
 export async function startStack(args: string[]) {
-  const dev = await startDev({ args });
+  const dev = await startDev({ args, built });
   const files = tempDir();
   const connection = await openJobs({ data: dev.dataDir });
   const target = ([command, ...rest]: string[]) => [command, '--data', dev.dataDir, ...rest];
@@ -27,10 +29,13 @@ export async function startStack(args: string[]) {
     files,
     connection,
     lines,
-    cli: (...words: string[]) => runCli(target(words), { cwd: files }),
-    spawn: (...words: string[]) => spawnCli(target(words), { cwd: files }),
+    cli: (...words: string[]) => runCli(target(words), { cwd: files, built }),
+    spawn: (...words: string[]) => spawnCli(target(words), { cwd: files, built }),
     async agent(name: string, words: string[] = [], options?: CliOptions) {
-      const agent = spawnCli(target(['agent', '--name', name, '--label', `name=${name}`, ...words]), options);
+      const agent = spawnCli(target(['agent', '--name', name, '--label', `name=${name}`, ...words]), {
+        ...options,
+        built,
+      });
       cleanUpLater(() => agent.stop());
       await agent.waitFor(/joined as/);
       return agent;
@@ -42,7 +47,13 @@ export async function startStack(args: string[]) {
     },
     job: (id: string) => connection.call<JobDetail>(`/jobs/${id}`),
     cancel: (id: string) => connection.call(`/jobs/${id}/cancel`, { body: {} }),
-    ended: (id: string) => waitForEnd(connection, id),
+    restart: () => startDev({ dataDir: dev.dataDir, args, built }),
+    ended: (id: string) =>
+      eventually(async () => {
+        const { job } = await connection.call<JobProgress>(`/jobs/${id}/progress?wait`);
+        if (job.endedAt === undefined) throw new Error(`${id} has not ended: ${JSON.stringify(job)}`);
+        return job;
+      }),
     async log(id: string) {
       const chunks = [];
       for (let page: Pick<LogPage, 'next' | 'more'> = { next: 0, more: true }; page.more; ) {
