@@ -72,7 +72,18 @@ it('sends nothing of a file with a broken line', async () => {
     status: 1,
     stderr: expect.stringContaining('steps.jsonl:5: not JSON'),
   });
+  expect(await send('broken', [''])).toMatchObject({ status: 1, stderr: expect.stringContaining('is empty') });
   expect(await dev.get('/ws/v1/resource-managers')).not.toContain('broken');
+});
+
+it('copes with names that no URL can hold', async () => {
+  const allocations = [{ allocationKey: 'k', applicationID: '\ud800', resourcePerAlloc: { vcore: 1 } }];
+  const ask = { type: 'AllocationRequest', body: { rmID: 'rm-1', allocations } };
+  const { status, stdout } = await send('odd', [scenario[0], ask, { ...ask, id: '..' }]);
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringMatching(/rejected k: .*\nline 3: not sent\n {2}ErrorResponse: id: /),
+  ]);
 });
 
 it('says so when no scheduler is running', async () => {

@@ -175,6 +175,13 @@ describe('a standard queue', () => {
     expect(small).toMatchObject({ MessageAttributes, Attributes: { SenderId: 'AROAEXAMPLE:me' } });
   });
 
+  it('gives the checksum of attributes that SDKs verify', async () => {
+    const MessageAttributes = { timestamp: { DataType: 'Number', StringValue: '1493147359900' } };
+    const { MD5OfMessageAttributes } = await (await aQueue('standard')).send('x', { MessageAttributes });
+    // The value that moto, an independent implementation, gives.
+    expect(MD5OfMessageAttributes).toBe('235c5c510d26fb653d073faed50ae77c');
+  });
+
   it('never shows the key that opens the tables as a sender', async () => {
     const queue = await aQueue('standard');
     const own = localSqs(platform.url, platform.environment.AWS_ACCESS_KEY_ID);

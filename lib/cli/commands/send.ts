@@ -14,12 +14,14 @@ async function send(file: string, options: TargetOptions & PlayOptions): Promise
   const bytes = await readFile(file).catch((error: Error) => {
     throw new Refusal(`cannot read ${file}: ${error.message}`, { cause: error });
   });
+  let isEmpty = true;
   try {
     // A first pass, so that a mistake on the last line does not leave the others applied.
-    for (const _ of readScenario(bytes));
+    for (const _ of readScenario(bytes)) isEmpty = false;
   } catch (error) {
     throw error instanceof ScenarioError ? new Refusal(`${file}:${error.line}: ${error.message}`) : error;
   }
+  if (isEmpty) throw new Refusal(`${file} is empty`);
   await new Player(await openTarget(options), file, options).play(readScenario(bytes));
 }
 

@@ -3,7 +3,7 @@ import type { Explanation } from '../../protocol/events.ts';
 import type { Request } from '../../protocol/requests.ts';
 import { counted } from '../table.ts';
 import type { Target } from '../target.ts';
-import { pollFor, readCluster } from './poster.ts';
+import { fitsUrl, pollFor, readCluster } from './poster.ts';
 
 const applicationsMax = 10;
 const placementsMax = 10;
@@ -18,7 +18,7 @@ export class Outcome {
   note(request: Request): void {
     if (request.type !== 'AllocationRequest') return;
     for (const { partition, applicationID, problem } of request.allocations) {
-      if (problem !== undefined) continue;
+      if (problem !== undefined || !fitsUrl(`${partition}/${applicationID}`)) continue;
       const path = `/partition/${encodeURIComponent(partition)}/application/${encodeURIComponent(applicationID)}`;
       const key = request.rmID + path;
       if (this.#applications.size < applicationsMax) this.#applications.set(key, { rmID: request.rmID, path });

@@ -14,6 +14,11 @@ import type { Target } from '../target.ts';
 
 const pollMsMax = 250;
 
+/** Half of a surrogate pair is valid in JSON, but has no form in a URL. */
+export function fitsUrl(text: string): boolean {
+  return !/\p{Surrogate}/u.test(text);
+}
+
 export type Prepared =
   | { readonly request: Request; readonly id: string; readonly lane: Lane; readonly text: string }
   | { readonly refusal: string };
@@ -24,6 +29,8 @@ export function prepare(message: unknown): Prepared {
   if (!read.ok) return { refusal: read.reason };
   const { request } = read;
   const id = request.id ?? randomUUID();
+  if (!fitsUrl(id) || /^\.\.?$/.test(id))
+    return { refusal: 'id: no URL can name it, so its replies could not be read' };
   const text = stringifyExact({ ...(message as object), id });
   const bytes = Buffer.byteLength(text);
   if (bytes > limits.requestBytes) {
