@@ -8,8 +8,7 @@ import { createRuntime, type Environment, type Substitutes } from './support/run
 type CycleEvent = Partial<SQSEvent> | null | undefined;
 
 function toWake({ body, attributes }: SQSRecord): Wake {
-  // A retry that comes again has died on the way, perhaps holding the lease, and may be retried in its turn.
-  return { ...readWake(body), ...(Number(attributes.ApproximateReceiveCount) > 1 && { retry: false }) };
+  return { ...readWake(body), redelivered: Number(attributes.ApproximateReceiveCount) > 1 };
 }
 
 /** Schedules, fires timers and publishes events. */

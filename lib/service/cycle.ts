@@ -55,7 +55,12 @@ export class Cycle {
     } finally {
       if (this.#placements > 0) runtime.telemetry.measure(rmID, { Placements: this.#placements });
       const sent = await this.#dispatcher.finish();
-      if (!done || !sent) await this.#retryAt(this.#link.now() + runtime.tuning.retryMs).catch(() => undefined);
+      // A wake that fails is delivered again. If each delivery sent a retry as well, wakes would multiply.
+      if ((!done || !sent) && !this.#wake.retry && !this.#wake.redelivered) {
+        await sendWake(this.#link, { at: this.#link.now() + runtime.tuning.retryMs, retry: true }).catch(
+          () => undefined,
+        );
+      }
     }
   }
 
@@ -67,8 +72,7 @@ export class Cycle {
       return;
     }
     do {
-      // The holder will see our work, unless it has died.
-      if (leaseEnd(heads.state) > link.now()) return this.#retryAt(leaseEnd(heads.state));
+      if (leaseEnd(heads.state) > link.now()) return this.#leaveToHolder(heads.state);
       const lease = new Lease(link.streams.state, heads.state, link.runtime.tuning.leaseMs);
       const state = await lease.take(heads.state);
       if (!state) return;
@@ -126,7 +130,8 @@ export class Cycle {
     if (timer) await sendWake(link, { at: due });
   }
 
-  async #retryAt(at: number): Promise<void> {
-    if (!this.#wake.retry) await sendWake(this.#link, { at, retry: true });
+  /** The holder will see our work unless it has died, so one more look follows when its lease runs out. */
+  async #leaveToHolder(state: Head): Promise<void> {
+    if (!this.#wake.retry || this.#wake.redelivered) await sendWake(this.#link, { at: leaseEnd(state), retry: true });
   }
 }

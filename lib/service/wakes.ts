@@ -8,11 +8,13 @@ export interface Wake {
   readonly at?: number;
   /** Sent in case an attempt failed. It gives rise to no further retry, so retries cannot pile up. */
   readonly retry?: boolean;
+  /** Not sent, but set on receipt: an earlier delivery failed or died, perhaps holding the lease. */
+  readonly redelivered?: boolean;
 }
 
 const delaySecondsMax = 900;
 
-export async function sendWake(link: ClusterLink, wake: Omit<Wake, 'rmID'> = {}): Promise<void> {
+export async function sendWake(link: ClusterLink, wake: Pick<Wake, 'at' | 'retry'> = {}): Promise<void> {
   const { ports, settings } = link.runtime;
   const delaySeconds = Math.ceil(((wake.at ?? 0) - link.now()) / 1000);
   await ports.sqs.send(settings.wakeQueueUrl, {

@@ -22,6 +22,7 @@ const visibilityMs = 20_000;
 
 export interface Instance {
   skewMs: number;
+  lagMs: number;
   dead: boolean;
   // biome-ignore lint/suspicious/noExplicitAny: each function has its own kind of event
   handler?: (event: any, context: any) => Promise<any>;
@@ -116,8 +117,9 @@ export class Cloud {
     this.#warm.clear();
   }
 
-  fixClocks() {
-    for (const instance of this.#instances) instance.skewMs = 0;
+  /** Gives every instance the right time and its full speed. */
+  cure() {
+    for (const instance of this.#instances) Object.assign(instance, { skewMs: 0, lagMs: 0 });
   }
 
   post(lane: Lane, group: string, body: string, senderId = 'AROASENDER:session') {
@@ -176,7 +178,8 @@ export class Cloud {
 
   #start(name: FunctionName) {
     const skewMs = this.weather.strikes('skewedClock') ? this.random.between(-15_000, 15_000) : 0;
-    const instance: Instance = { skewMs, dead: false };
+    const lagMs = this.weather.strikes('slowInstance') ? this.random.between(50, name === 'cycle' ? 3000 : 300) : 0;
+    const instance: Instance = { skewMs, lagMs, dead: false };
     instance.handler = functions[name](this.environment, this.substitutes(instance));
     this.#instances.push(instance);
     return instance;

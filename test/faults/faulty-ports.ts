@@ -24,7 +24,7 @@ export function faultyPorts(cloud: Cloud, instance: Instance): Ports {
       result.catch((error) => cloud.problems.push(`AWS would refuse a ${kind}: ${error.message}`));
       return result;
     };
-    const latencyMs = random.chance(0.1) ? random.between(10, 80) : random.between(1, 8);
+    const latencyMs = instance.lagMs + (random.chance(0.1) ? random.between(10, 80) : random.between(1, 8));
     return later<T>(latencyMs + (weather.strikes('freeze') ? random.between(5000, 40_000) : 0), (resolve, reject) => {
       if (weather.strikes('crashBefore')) return cloud.kill(instance);
       if (down || weather.strikes('throttle')) return reject(injected(`${kind} is unavailable`));

@@ -72,7 +72,7 @@ describe('the simulation', () => {
   it.each(safeguards)('notices the loss of $name', async (safeguard) => {
     const weakened = await bundledSimulation(safeguard);
     const search = async () => {
-      for (let seed = 0; seed < 300; seed++) await weakened(seed);
+      for (let seed = 0; seed < 1000; seed++) await weakened(seed);
     };
     await expect(search()).rejects.toThrow(safeguard.symptom);
   });

@@ -8,7 +8,7 @@ import { Random } from './random.ts';
 import { refusalOf, Witness } from './witness.ts';
 import { Workload } from './workload.ts';
 
-const drainMsMax = 30 * 60_000;
+const drainMsMax = 15 * 60_000;
 /** Logged errors of any other kind are bugs that the retries would hide. */
 const expectedErrors = ['InjectedFault', 'ConflictError', 'GapError'];
 
@@ -28,7 +28,7 @@ export function kindOf(seed: number) {
 function smallTuning(random: Random) {
   return {
     chunkBytes: random.pick([700, 3000, 300_000]),
-    snapshotWeightMin: random.pick([3000, 10_000, 20_000, 1_000_000]),
+    snapshotWeightMin: random.pick([2000, 10_000, 20_000, 1_000_000]),
     replyMessageBytes: random.pick([900, 262_144]),
     itemsPerSlice: random.pick([3, 20, 5000]),
     decisionsPerSlice: random.pick([2, 5000]),
@@ -53,7 +53,7 @@ class Simulation {
     this.cloud = new Cloud({ seed, tuning });
     this.witness = new Witness(this.cloud);
     this.#workload = new Workload(this.witness, this.cloud.random);
-    this.#reader = this.#newReader();
+    this.#reader = this.#newReader(this.cloud.random.pick([0, 500]));
   }
 
   async run() {
@@ -73,13 +73,13 @@ class Simulation {
 
     weather.set({});
     cloud.downUntil.clear();
-    cloud.fixClocks();
+    cloud.cure();
     await this.#drain();
     cloud.cycleOn = true;
     if (this.#kind === 'unattended') cloud.invoke('cycle', {});
     // Bad luck may have cost even the registration.
     if (witness.epoch === 0) this.#workload.begin();
-    for (let rounds = this.#kind === 'long' ? 150 : 0; rounds > 0; rounds--) {
+    for (let rounds = this.#kind === 'long' ? 120 : 0; rounds > 0; rounds--) {
       this.#workload.churn();
       await this.#drain();
     }
@@ -87,9 +87,11 @@ class Simulation {
     await this.#check();
   }
 
-  #newReader() {
+  #newReader(lagMs = 0) {
     const { cloud } = this;
-    return new StoredSource(createRuntime('api', cloud.environment, cloud.substitutes({ skewMs: 0, dead: false })));
+    return new StoredSource(
+      createRuntime('api', cloud.environment, cloud.substitutes({ skewMs: 0, lagMs, dead: false })),
+    );
   }
 
   /** A REST reader that races the writers and clean-up. Whatever it is shown must add up. */

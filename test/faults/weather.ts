@@ -18,6 +18,8 @@ const worstRates = {
   failedBusEntry: 0.3,
   coldStart: 0.3,
   skewedClock: 0.5,
+  /** Every call of one instance is slow, so that the others get far ahead of it. */
+  slowInstance: 0.8,
   shortTimeout: 0.3,
   duplicateDelivery: 0.2,
   lateDelivery: 0.1,

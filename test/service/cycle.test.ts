@@ -64,6 +64,18 @@ describe('the cycle', () => {
     expect([placed().length, measured('CycleFailures')]).toEqual([4, []]);
   });
 
+  it('is not woken ever more often while it keeps failing', async () => {
+    const { cloud, addNodes, wait, measured } = await aRunningStack();
+    const query = vi.spyOn(cloud.table, 'query');
+    query.mockResolvedValue({ items: [], next: undefined });
+    await addNodes(aNode('n2'));
+    await wait(300_000);
+    const failures = measured('CycleFailures').length;
+    await wait(300_000);
+    expect(failures).toBeGreaterThan(1);
+    expect(measured('CycleFailures')).toHaveLength(failures);
+  });
+
   it('reports how long work has waited when it does not run', async () => {
     const { cloud, addNodes, wait, invoke, measured } = await aRunningStack();
     await wait(600_000);
