@@ -49,7 +49,7 @@ async function startTable() {
 
 export type World = Awaited<ReturnType<typeof createWorld>>;
 
-export async function createWorld(config = defaultQueues) {
+export async function createWorld({ asInLambda = false } = {}) {
   const { client, scan } = await startTable();
   const simulation = new Simulation({ eventTypes: [] });
   const rest = createApi(simulation);
@@ -121,9 +121,9 @@ export async function createWorld(config = defaultQueues) {
       get: (path) => risky('rest', () => get(path)),
       explain: (id) => get(`/partition/default/application/${id}/explain`),
     },
-    doorbell: new Doorbell(`world ${Math.random()}`),
+    doorbell: new Doorbell(asInLambda ? undefined : `world ${Math.random()}`),
     timings,
-    config,
+    config: defaultQueues,
     now: () => simulation.nowMs,
     warn: (message, error) => error instanceof Crash || unexpected.push(error ?? message),
   });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../../cli/errors.ts';
 import type { JobExplanation, JobProgress, JobSummary, LogChunk, LogPage } from '../bodies.ts';
 import { type JobsConnection, jobPath, remark } from './connect.ts';
 
@@ -18,6 +19,8 @@ export async function printLog(connection: JobsConnection, id: string, printing:
   for (let after = 0; ; ) {
     const path = `${jobPath(id)}/logs?after=${after}${follow ? '&wait=1' : ''}`;
     const page = await connection.call<LogPage>(path, follow ? { patienceMs: forEver } : {});
+    const last = page.job.count - 1;
+    if (task !== undefined && task > last) throw new Refusal(`--task ${task}: the last task of ${id} is ${last}`);
     for (const chunk of page.chunks) if (task === undefined || chunk.task === task) await print(chunk, page.job);
     after = page.next;
     if (page.more) continue;

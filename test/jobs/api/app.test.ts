@@ -192,3 +192,23 @@ it('writes and sends nothing while nothing changes', async () => {
   await sweep(world.controller);
   expect(new Set(world.calls)).toEqual(new Set(['GetItemCommand', 'QueryCommand']));
 });
+
+it('holds no poll open in Lambda, and tells callers when to come back', async () => {
+  const world = await createWorld({ asInLambda: true });
+  const host = await joinHost(world, 'a');
+  expect((await host.call('watch', { seen: 0 })).body).toMatchObject({ rings: 0, pollMs: 1000 });
+  const id = await submit(world);
+  expect((await host.call('watch', { seen: 0 })).body).toMatchObject({ rings: 1 });
+  expect((await world.user('ann')(`/jobs/${id}/logs?wait`)).body).toMatchObject({ chunks: [], pollMs: 1000 });
+});
+
+it('stores a repeated batch of output once, even after the batch of another host', async () => {
+  const world = await createWorld();
+  const hosts = [await joinHost(world, 'a'), await joinHost(world, 'b')];
+  const job = await submit(world, { count: 2 });
+  for (const host of [...hosts, ...hosts]) {
+    const [{ task }] = (await host.sync())[0].tasks;
+    await host.call('logs', { job, batch: 1, chunks: [{ task, attempt: 1, stream: 'stdout', data: btoa('x') }] });
+  }
+  expect((await world.user('ann')(`/jobs/${job}/logs`)).body).toMatchObject({ chunks: { length: 2 }, next: 2 });
+});

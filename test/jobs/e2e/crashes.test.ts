@@ -12,8 +12,8 @@ const lingering = (
 ) => `if [ $FAIRLEAD_ATTEMPT = 1 ]; then sleep 600 & echo $! >>${file}; echo $$ >>${file}; wait
   else ! ps -o stat= -p "$(head -1 ${file})" | grep -v Z; fi`;
 
-// Most of each test is spent waiting out a silence.
-describe.concurrent('after a crash', () => {
+// Each test starts a stack, some twice, and then waits out a silence.
+describe('after a crash', { timeout: 400_000 }, () => {
   it('of the controller, no task is disturbed and no job, result or output is lost', async () => {
     const stack = await startStack(['--host-silence', '300']);
     expect(await stack.dev.get('/ws/v1/resource-managers')).toEqual([]);

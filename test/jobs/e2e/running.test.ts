@@ -88,6 +88,10 @@ describe('fairlead run', () => {
     expect((await stack.cli('cancel', id)).status).toBe(0);
     expect(await follower.exited).toEqual({ status: 0, stdout: 'out\n', stderr: 'err\n' });
     expect((await waiter.exited).status).toBe(130);
+    expect(await stack.cli('logs', '--task', '1', id)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('last task'),
+    });
   });
 });
 
