@@ -8,5 +8,11 @@ import { tool } from './tools.mjs';
 const { values, positionals } = parseArgs({ options: { 'lambda-node': { type: 'boolean' } }, allowPositionals: true });
 await buildIfStale();
 const node = values['lambda-node'] ? tool('node24') : process.execPath;
-const vitest = [inCheckout('node_modules', 'vitest', 'vitest.mjs'), 'run', '--config', 'test/checks.config.ts'];
+const vitest = [
+  inCheckout('node_modules', 'vitest', 'vitest.mjs'),
+  'run',
+  '--reporter=verbose',
+  '--config',
+  'test/checks.config.ts',
+];
 process.exitCode = spawnSync(node, [...vitest, ...positionals], { cwd: root, stdio: 'inherit' }).status ?? 1;

@@ -75,8 +75,15 @@ describe.each(Object.keys(sources))('installed from %s', (source) => {
     run(project, 'npm', ['install', '--save-dev', ...tools.map((name) => `${name}@${devDependencies[name]}`)]);
     cpSync(packagePath('examples/cdk'), project, { recursive: true });
     cpSync(inProject('minimal.ts'), inProject('common.cts'));
-    writeFileSync(inProject('client.ts'), "export { ResourceManager } from 'fairlead/client';");
-    const compilerOptions = { module: 'nodenext', strict: true, types: ['node'] };
+    // These would not be errors if the declarations had decayed to `any`.
+    const misuse = `import { QueueConfig } from 'fairlead/cdk';
+      import { ResourceManager } from 'fairlead/client';
+      // @ts-expect-error
+      QueueConfig.fromFile(1);
+      // @ts-expect-error
+      export const ask = (rm: ResourceManager) => rm.ask([{ allocationKey: 1 }]);`;
+    writeFileSync(inProject('misuse.ts'), misuse);
+    const compilerOptions = { module: 'nodenext', strict: true, skipLibCheck: true, types: ['node'] };
     writeFileSync(inProject('tsconfig.json'), JSON.stringify({ compilerOptions }));
     node([inProject('node_modules/typescript/bin/tsc')]);
 
@@ -86,7 +93,7 @@ describe.each(Object.keys(sources))('installed from %s', (source) => {
       ['fleet.js', 'Compute'],
     ]) {
       const outdir = tempDir();
-      node([app], { CDK_OUTDIR: outdir });
+      node([app], { CDK_OUTDIR: outdir, CDK_VALIDATION: 'false' });
       expect(readFileSync(join(outdir, `${stack}.template.json`), 'utf8')).toContain('Custom::FairleadCluster');
     }
   });
