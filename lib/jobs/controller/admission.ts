@@ -12,7 +12,7 @@ export interface User {
   readonly groups: readonly string[];
 }
 
-const verdictWaitMs = 10_000;
+const verdictWaitMs = 20_000;
 
 function idOf(user: string, token: string): string {
   const digest = createHash('sha256').update(`${user}\n${token}`).digest();
