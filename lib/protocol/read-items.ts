@@ -152,7 +152,7 @@ export const applicationItems: ItemList<ApplicationItem> = itemList(
     user: sent.ugi?.user ?? '',
     groups: sent.ugi?.groups ?? [],
     tags: sent.tags,
-    placeholderTimeoutMs: Math.min(Math.max(sent.executionTimeoutMilliSeconds ?? 0, 0), limits.durationMs),
+    placeholderTimeoutMs: placeholderTimeoutOf(sent.executionTimeoutMilliSeconds ?? 0),
     placeholderAsk: sent.placeholderAsk,
     gangSchedulingStyle: sent.gangSchedulingStyle ?? '',
   }),
@@ -223,3 +223,8 @@ export const releaseItems: ItemList<ReleaseItem> = itemList(
     };
   },
 );
+
+/** Zero means the default. So, as in YuniKorn, does a time that 64-bit nanoseconds cannot hold. */
+function placeholderTimeoutOf(milliseconds: number): number {
+  return milliseconds < 0 || milliseconds * 1e6 >= 2 ** 63 ? 0 : Math.min(milliseconds, limits.durationMs);
+}

@@ -1,7 +1,7 @@
 import type { ApiSource, ClusterView, HistoryPoint } from '../api/source.ts';
 import { Engine } from '../engine/engine.ts';
 import type { EventRecord, EventType } from '../protocol/events.ts';
-import { readRequest } from '../protocol/read-request.ts';
+import { laneOf, readRequest } from '../protocol/read-request.ts';
 import type { Reply } from '../protocol/replies.ts';
 import type { Request } from '../protocol/requests.ts';
 import { InfraLedger, unregisteredReason } from '../service/infra-ledger.ts';
@@ -22,6 +22,8 @@ class SimulatedCluster {
   readonly inventory = new NodeInventory();
   readonly engine: Engine;
   readonly answers = new Map<string, readonly Reply[]>();
+  /** Lane and id: each lane has its own memory of what it has applied. */
+  readonly applied = new Set<string>();
   readonly history: HistoryPoint[] = [];
   events: EventRecord[] = [];
   firstEventId = 0;
@@ -127,7 +129,11 @@ export class Simulation implements ApiSource {
     const { rmID, id } = request;
     const cluster = this.#clusters.get(rmID) ?? new SimulatedCluster(rmID, this.#eventTypes);
     this.#clusters.set(rmID, cluster);
-    if (id !== undefined && cluster.answers.has(id)) return;
+    if (id !== undefined) {
+      const key = `${laneOf(request.type)} ${id}`;
+      if (cluster.applied.has(key)) return;
+      cluster.applied.add(key);
+    }
     const reply = cluster.apply(request, this.nowMs);
     if (reply) outcome.replies.push(reply);
     cluster.collect(outcome, this.nowMs);

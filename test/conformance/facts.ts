@@ -58,7 +58,7 @@ export function outcomeFacts(step: Step, { replies, events }: Outcome) {
   ];
 }
 
-function* replyFacts(step: Step, { type, body }: Reply) {
+function* replyFacts(step: Step, { type, body }: Reply): Generator<string, void, void> {
   switch (type) {
     case 'RegisterResourceManagerResponse':
       return yield `registration ${body.accepted ? 'accepted' : 'rejected'}`;

@@ -136,8 +136,10 @@ describe('what protobuf libraries print', () => {
   });
 
   it('keeps a placeholder timeout between zero and a century', () => {
-    const timeouts = ['-1', '9223372036854775807'].map((ms) => application({ executionTimeoutMilliSeconds: ms }));
-    expect(timeouts.map((item) => item.placeholderTimeoutMs)).toEqual([0, limits.durationMs]);
+    const timeouts = ['-1', '9223372036854', '9223372036855'].map((ms) =>
+      application({ executionTimeoutMilliSeconds: ms }),
+    );
+    expect(timeouts.map((item) => item.placeholderTimeoutMs)).toEqual([0, limits.durationMs, 0]);
   });
 });
 

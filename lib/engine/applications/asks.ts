@@ -98,6 +98,8 @@ function create(application: Application, item: AllocationItem, node: Node | und
     revise(application, { submittedAt: ask.createdAt, isBackdated: true });
   if (application.state === 'New' || (application.state === 'Completing' && !node)) signal(application, 'run');
   if (item.placeholder) countPlaceholder(ask, 'count', 1);
+  // It stands ahead of the asks that missed, so their misses do not hold it back.
+  if (application.progress.misses && ask.priority > application.priority) revise(application, { misses: undefined });
   addAsk(ask);
   if (node) placeForRm(ask, node);
   else reportAsk(ask, 'ADD', 'APP_REQUEST');

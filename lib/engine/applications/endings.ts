@@ -39,6 +39,9 @@ export function withdraw(ask: Ask, detail: 'REQUEST_CANCEL' | 'REQUEST_TIMEOUT')
   if (ask.gang) dropHold(ask.gang);
   unreserve(ask);
   deleteAsk(ask);
+  // A miss that no longer stands must not make later asks back off.
+  const { misses } = ask.application.progress;
+  if (misses && ask.has(Flag.attempted)) revise(ask.application, { misses: misses - 1 || undefined });
   if (ask.has(Flag.placeholder)) {
     if (detail === 'REQUEST_TIMEOUT') countPlaceholder(ask, 'timedOut', 1);
     else countPlaceholder(ask, 'count', -1);

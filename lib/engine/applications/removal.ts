@@ -2,7 +2,7 @@ import { inArrivalOrder } from '../structures/collections.ts';
 import type { Application } from './application.ts';
 import { free, reportFreed, withdraw } from './endings.ts';
 import { announceRelease } from './events.ts';
-import { enterState, leaveQueue } from './lifecycle.ts';
+import { enterState, leaveQueue, signal } from './lifecycle.ts';
 
 /** Whatever the application held, the RM hears of one final state, and the id is free from then on. */
 export function removeApplication(application: Application, cause: 'request' | 'partition'): void {
@@ -13,12 +13,17 @@ export function removeApplication(application: Application, cause: 'request' | '
     free(ask, 'STOPPED_BY_RM');
     reportFreed(ask, 'STOPPED_BY_RM');
   }
-  if (cause === 'partition') {
-    enterState(application, 'Failed', 'failApplication', 'PartitionRemoved');
-  } else {
+  const why = cause === 'partition' ? 'PartitionRemoved' : undefined;
+  if (why === undefined) {
     for (const ask of placed) announceRelease(ask, 'STOPPED_BY_RM', `Application ${application.id} Removed`);
-    if (application.state === 'Failing') enterState(application, 'Failed', 'failApplication');
-    else enterState(application, 'Completed', 'completeApplication');
+  } else if (application.state !== 'Failing') {
+    signal(application, 'fail', why);
+  }
+  // Work that had already finished, or that the RM itself ends, has not failed.
+  if (application.state === 'Failing' || (why && application.state !== 'Completing')) {
+    enterState(application, 'Failed', 'failApplication', why);
+  } else {
+    enterState(application, 'Completed', 'completeApplication');
   }
   leaveQueue(application);
 }

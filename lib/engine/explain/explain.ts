@@ -10,6 +10,7 @@ export type Reason = Omit<Wait, 'allocationKeys'>;
 /** Why each waiting ask of the application waits. It changes nothing. */
 export function explain(application: Application, now: number): Explanation {
   const waits = new Map<string, Reason & { allocationKeys: string[] }>();
+  const varied = new Set<Reason>();
   const reasons = new Map<unknown, Reason>();
   const reaches: Reaches = new Map();
   for (const ask of [...application.asks.values()].filter(({ status }) => status !== 'placed').sort(compareAsks)) {
@@ -19,9 +20,15 @@ export function explain(application: Application, now: number): Explanation {
     const kin = gang ?? (isOrdinary ? `${ask.priority} ${ask.shape.key}` : ask);
     const reason = obtain(reasons, kin, () => reasonFor(ask, now, reaches));
     const key = JSON.stringify([gang?.spec.name, reason.reason, reason.queue, reason.resource, reason.shortBy]);
-    obtain(waits, key, () => ({ allocationKeys: [], ...reason })).allocationKeys.push(ask.key);
+    const wait = obtain(waits, key, () => ({ allocationKeys: [], ...reason }));
+    wait.allocationKeys.push(ask.key);
+    if (wait.message !== reason.message) varied.add(wait);
   }
-  return { applicationID: application.id, waiting: [...waits.values()] };
+  // Where the details differ from ask to ask, the message says whose they are.
+  const waiting = [...waits.values()].map((wait) =>
+    varied.has(wait) ? { ...wait, message: `${wait.allocationKeys[0]}: ${wait.message}` } : wait,
+  );
+  return { applicationID: application.id, waiting };
 }
 
 function reasonFor(ask: Ask, now: number, reaches: Reaches): Reason {

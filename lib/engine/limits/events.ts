@@ -28,29 +28,34 @@ export function limitsByQueue(partition: Partition): Map<Queue, QueueLimits> {
   return new Map(inArrivalOrder(limited).map((queue) => [queue, queue.limits]));
 }
 
-/** Every limit in force is announced after each load, then those that have gone. */
+/** Each load announces the named limits, then those that have gone, then the wildcards that may stand in for them. */
 export function reportLimits(partition: Partition, before: ReadonlyMap<Queue, QueueLimits>): void {
   const { reporter } = partition.cluster;
   if (!reporter.wants.USERGROUP) return;
   const after = limitsByQueue(partition);
   const known = knownUsers(partition, after);
-  const usersOf = ({ users }: QueueLimits): Set<string> =>
-    new Set([...users.keys()].flatMap((user) => (user === WILDCARD ? known : [user])));
+  const named = ({ users }: QueueLimits): string[] => [...users.keys()].filter((user) => user !== WILDCARD);
+  const underWildcard = ({ users }: QueueLimits): string[] =>
+    users.has(WILDCARD) ? known.filter((user) => !users.has(user)) : [];
   const report = (queue: Queue, change: 'SET' | 'REMOVE', kind: 'USER' | 'GROUP', names: Iterable<string>): void => {
     for (const object of names) {
       reporter.event(partition, 'USERGROUP', { object, change, detail: `UG_${kind}_LIMIT`, reference: queue.path });
     }
   };
   for (const [queue, limits] of after) {
-    report(queue, 'SET', 'USER', usersOf(limits));
+    report(queue, 'SET', 'USER', named(limits));
     report(queue, 'SET', 'GROUP', limits.groups.keys());
   }
   for (const [queue, limits] of before) {
     const goneGroups = [...limits.groups.keys()].filter((group) => !queue.limits.groups.has(group));
-    const goneUsers = [...usersOf(limits)].filter((user) => !queue.limits.forUser(user));
+    const goneUsers = [
+      ...named(limits).filter((user) => !queue.limits.users.has(user)),
+      ...underWildcard(limits).filter((user) => !queue.limits.forUser(user)),
+    ];
     report(queue, 'REMOVE', 'GROUP', goneGroups);
     report(queue, 'REMOVE', 'USER', goneUsers);
   }
+  for (const [queue, limits] of after) report(queue, 'SET', 'USER', underWildcard(limits));
 }
 
 /** The users for whom a wildcard limit is announced: those named in a limit, and those whose work has been tried. */

@@ -3,6 +3,7 @@
 import { type Ask, Flag } from '../applications/ask.ts';
 import { free, reportFreed, requestRelease, resume } from '../applications/endings.ts';
 import { reportOnNode, reportRequest } from '../applications/events.ts';
+import { signal } from '../applications/lifecycle.ts';
 import { beginChange, endChange } from '../books/changes.ts';
 import { dropHold } from '../gangs/holds.ts';
 import type { Node } from '../nodes/node.ts';
@@ -50,6 +51,9 @@ export function completeSwap(placeholder: Ask, member: Ask): void {
   const { application } = member;
   free(placeholder, 'PLACEHOLDER_REPLACED');
   reportFreed(placeholder, 'PLACEHOLDER_REPLACED');
+  // No later placement would start an application that this one member makes up.
+  const isAllItHas = application.asks.size === 1;
+  if (application.state === 'Accepted' && isAllItHas) signal(application, 'run');
   place(member, member.node as Node);
   if (application.state === 'Resuming' && !application.hasPlaceholders) resume(application);
 }

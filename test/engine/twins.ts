@@ -1,0 +1,44 @@
+import { expect } from 'vitest';
+import type { Command } from '../../lib/engine/contract.ts';
+import { Engine } from '../../lib/engine/engine.ts';
+
+const options = { rmID: 'rm', eventTypes: ['QUEUE', 'APP', 'NODE', 'REQUEST', 'USERGROUP'] } as const;
+const stored = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+
+/**
+ * Two engines that must always agree: one that runs on, and one that is restarted from its stored records after every
+ * step. So every case also shows that the state it relies on survives a restart.
+ */
+export class Twins {
+  readonly live = new Engine({ ...options, keepsChanges: false });
+  readonly #store = new Engine(options);
+  #restarted = new Engine(options);
+
+  apply(command: Command, now: number) {
+    return this.#step((engine) => engine.apply(stored(command), now));
+  }
+
+  schedule(now: number) {
+    return this.#step((engine) => engine.schedule(now));
+  }
+
+  read<T>(look: (engine: Engine) => T) {
+    const seen = look(this.live);
+    expect(look(this.#restarted), 'what a restarted engine shows').toEqual(seen);
+    return seen;
+  }
+
+  #step(act: (engine: Engine) => void) {
+    const output = this.read((engine) => {
+      act(engine);
+      expect(engine.audit()).toEqual([]);
+      return engine.takeOutput();
+    });
+    this.#restarted.checkBooks();
+    const changes = this.#restarted.takeChanges();
+    if (changes) this.#store.absorb(stored(changes));
+    this.#restarted = new Engine(options);
+    for (const part of this.#store.snapshot()) this.#restarted.absorb(stored(part));
+    return output;
+  }
+}
