@@ -10,6 +10,7 @@ import type { ForeignAllocation, Node } from './nodes/node.ts';
 import { NodeIndex } from './nodes/node-index.ts';
 import { NodeOrder } from './nodes/node-order.ts';
 import { PreemptionMemo } from './preemption/memo.ts';
+import { Promises } from './preemption/promises.ts';
 import type { Queue } from './queues/queue.ts';
 import { Entity } from './records/entity.ts';
 import { Shapes } from './resources/shape.ts';
@@ -54,6 +55,7 @@ export class Partition extends Entity {
   readonly agenda: Agenda = new Agenda(this);
   readonly unsignalled: Unsignalled = new Unsignalled();
   readonly preemptionMemo: PreemptionMemo = new PreemptionMemo();
+  readonly promises: Promises = new Promises(this);
   #root: Queue | undefined = undefined;
 
   constructor(serial: number, cluster: Cluster, config: PartitionConfig, createdAt: number) {

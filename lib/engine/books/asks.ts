@@ -82,6 +82,8 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
     else if (sign > 0) partition.reservedAsksSince = Math.min(partition.reservedAsksSince, ask.createdAt);
     if (sign < 0) partition.agenda.loosen();
     else if (ask.requiredNode !== undefined) partition.agenda.reservationsAreStale = true;
+    if (node.heldBy !== undefined) partition.agenda.holdsAreStale = true;
+    if (ask.has(Flag.triggered)) partition.promises.update(ask);
   }
   partition.agenda.decisions++;
   partition.nodeIndex.claimsChanged(node);
@@ -120,13 +122,16 @@ export function bookRelease(ask: Ask, sign: Sign): void {
   partition.preemptionMemo.victimsChanged();
   if (!ask.isPreempted) return;
   for (const queue of leaf.lineage) queue.preempting.add(ask.shape.vector, sign);
+  partition.promises.victimsChanged();
   const serial = ask.details.release?.preemptor;
   if (serial === undefined) return;
   const victims = (partition.victimCounts.get(serial) ?? 0) + sign;
   if (victims > 0) partition.victimCounts.set(serial, victims);
   else partition.victimCounts.delete(serial);
   const preemptor = partition.preemptors.get(serial);
-  if (preemptor && victims === (sign > 0 ? 1 : 0)) relist(preemptor);
+  if (!preemptor || victims !== (sign > 0 ? 1 : 0)) return;
+  partition.promises.update(preemptor);
+  relist(preemptor);
 }
 
 function bookOnNode(ask: Ask, sign: Sign): void {

@@ -1,7 +1,9 @@
 // What more machines would help: the waiting asks that their quotas would let run together.
+import { askTagNames, readAskTags, TagError } from '../../protocol/constraints.ts';
 import type { Demand, DemandShape } from '../../protocol/events.ts';
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
+import type { Gang } from '../gangs/gang.ts';
 import { nodesOf } from '../gangs/precedence.ts';
 import type { Account } from '../limits/account.ts';
 import { foreseenAccounts, freeAccountSlots, freeSlots, needsAccountSlot, needsQueueSlot } from '../limits/gates.ts';
@@ -17,7 +19,33 @@ import { allowancesOf, areMet, partyOf } from './budget.ts';
 interface Tally {
   readonly shape: Shape;
   readonly gang: DemandShape['gang'];
+  readonly selector: string | undefined;
+  readonly agrees: (node: Node) => boolean;
   count: number;
+}
+
+/** What a gang asks of a member's node, beyond the member's own shape. */
+type Terms = Omit<Tally, 'shape' | 'count'>;
+
+const anyNode = (): boolean => true;
+
+function termsOf({ constraint }: Shape, gang: Gang | undefined): Terms {
+  const selector = constraint.selector?.text;
+  const agrees = gang?.agreement() ?? anyNode;
+  if (gang?.roster) return { gang: { size: gang.spec.size, same: gang.spec.same }, selector, agrees };
+  const same = gang?.spec.same;
+  if (same === undefined) return { gang: undefined, selector, agrees };
+  // Only a machine beside the running members helps a replacement, so its selector says where they are.
+  const value = gang?.agreedValue;
+  const term = value === undefined ? same : `${same}=${value}`;
+  try {
+    const narrowed = readAskTags({ [askTagNames.selector]: selector ? `${selector},${term}` : term }).selector;
+    return { gang: undefined, selector: term.includes(',') ? selector : narrowed?.text, agrees };
+  } catch (error) {
+    // An attribute can hold text that no selector can spell.
+    if (error instanceof TagError) return { gang: undefined, selector, agrees };
+    throw error;
+  }
 }
 
 /** Quota and application slots handed out in the course of one walk. */
@@ -76,22 +104,31 @@ function tallyDemand(partition: Partition): Tally[] {
       if (ask.awaitsVictims) continue;
       for (const { shape, gang, requiredNode } of members) {
         if (requiredNode !== undefined) continue;
-        const whole = gang?.roster && { size: gang.spec.size, same: gang.spec.same };
-        obtain(tallies, whole ? JSON.stringify([whole, shape.key]) : shape, () => ({ shape, gang: whole, count: 0 }))
-          .count++;
+        const hasTerms = gang !== undefined && (gang.roster !== undefined || gang.spec.same !== undefined);
+        const key = hasTerms
+          ? JSON.stringify([shape.key, gang.spec.same, gang.roster ? gang.spec.size : gang.agreedValue])
+          : shape;
+        obtain(tallies, key, () => ({ shape, ...termsOf(shape, gang), count: 0 })).count++;
       }
     }
   }
   return [...tallies.values()];
 }
 
-/** Room on a held node is free only to gangs, for which it is kept. */
-function placeable({ shape, count, gang }: Tally, { nodeIndex, holds }: Partition): number {
-  const open = nodeIndex.several(shape, count, () => true);
+/**
+ * Room on a held node is free only to gangs, for which it is kept. What one node runs beyond its capacity is missing
+ * from root's headroom, so that much room elsewhere is not free either.
+ */
+function placeable({ shape, count, gang, agrees }: Tally, { nodeIndex, holds, root }: Partition): number {
+  const open = nodeIndex.several(shape, count, agrees);
   const held = gang ? [...holds].flatMap((holder) => [...nodesOf(holder)]) : [];
-  const nodes = [...open, ...held.filter((node) => node.spec.schedulable && shape.constraint.allows(node))];
+  const nodes = [
+    ...open,
+    ...held.filter((node) => node.spec.schedulable && shape.constraint.allows(node) && agrees(node)),
+  ];
   return Math.min(
     count,
+    timesFitting(shape.vector, root.headroom()),
     nodes.reduce((sum, node) => sum + timesFitting(shape.vector, node.available), 0),
   );
 }
@@ -103,24 +140,21 @@ function isEmpty(node: Node): boolean {
 }
 
 export function demandOf(partition: Partition): Demand {
+  const termsText = ({ gang, selector }: Tally): string => JSON.stringify([gang ?? 0, selector]);
   const tallies = tallyDemand(partition).sort(
-    (a, b) =>
-      compareText(a.shape.key, b.shape.key) || compareText(JSON.stringify(a.gang ?? 0), JSON.stringify(b.gang ?? 0)),
+    (a, b) => compareText(a.shape.key, b.shape.key) || compareText(termsText(a), termsText(b)),
   );
   const isOfUse = (node: Node): boolean =>
     node.spec.schedulable &&
     tallies.some(
-      ({ shape, gang }) =>
-        fits(shape.vector, node.available) &&
-        shape.constraint.allows(node) &&
-        (gang?.same === undefined || node.attribute(gang.same) !== undefined),
+      ({ shape, agrees }) => fits(shape.vector, node.available) && shape.constraint.allows(node) && agrees(node),
     );
   return {
     shapes: tallies.map((tally) => ({
       resource: partition.cluster.types.amounts(tally.shape.vector),
       count: tally.count,
       placeable: placeable(tally, partition),
-      selector: tally.shape.constraint.selector?.text,
+      selector: tally.selector,
       tolerations: tally.shape.constraint.tolerations?.text,
       gang: tally.gang,
     })),

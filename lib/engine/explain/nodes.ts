@@ -56,7 +56,10 @@ export function nodeReason(ask: Ask, roster: Roster | undefined, reaches: Reache
     return { reason: 'no-node-fits', message: isOversized ? `${message}; ${OVERSIZED}` : message };
   }
   if (isKeptByHolds(roster?.leader ?? ask, need) && !ask.node) {
-    return { reason: 'reserved', message: 'the free quota is kept for a gang that has waited longer, or for a preemptor' };
+    return {
+      reason: 'reserved',
+      message: 'the free quota is kept for a gang that has waited longer, or for a preemptor',
+    };
   }
   const isFree = roster ? planGang(roster) : hasNodeOfItsOwn(ask, reach) || findNode(ask);
   return isFree ? undefined : { reason: 'reserved', message: 'the nodes with room for it are reserved for others' };

@@ -53,13 +53,20 @@ export class Gang {
     this.#roster = undefined;
   }
 
-  /** Tests whether a replacement may go to a node. Undefined if it may go anywhere. */
-  agreement(): ((node: Node) => boolean) | undefined {
+  /** The value of `gang-same` that a replacement's node must have. Undefined if any will do. */
+  get agreedValue(): string | undefined {
     const { same } = this.spec;
     if (same === undefined) return undefined;
     let eldest: Ask | undefined;
     for (const member of this.running) if (!eldest || member.serial < eldest.serial) eldest = member;
-    const value = eldest?.node?.attribute(same);
+    return eldest?.node?.attribute(same);
+  }
+
+  /** Tests whether a replacement may go to a node. Undefined if it may go anywhere. */
+  agreement(): ((node: Node) => boolean) | undefined {
+    const { same } = this.spec;
+    if (same === undefined) return undefined;
+    const value = this.agreedValue;
     return (node) => (value === undefined ? node.attribute(same) !== undefined : node.attribute(same) === value);
   }
 }

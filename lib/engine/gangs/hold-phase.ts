@@ -4,13 +4,14 @@ import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
 import { compareNodeIds, type Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
-import { addTo, fits, sumOf, type Vector } from '../resources/vector.ts';
-import { groupBy, obtain } from '../structures/collections.ts';
+import { addTo, fits, NOTHING, sumOf, type Vector } from '../resources/vector.ts';
+import { unreserve } from '../scheduling/reservations.ts';
+import { groupBy, inArrivalOrder, obtain } from '../structures/collections.ts';
 import { compareSeniority, type Gang, type Roster } from './gang.ts';
 import { dropHold, takeHold } from './holds.ts';
 import { type Ground, largestFirst, type Plan, pack } from './packing.ts';
 import { placeGang } from './placement.ts';
-import { isKeptByHolds, quotasCouldHold } from './precedence.ts';
+import { isKeptByHolds, nodesOf, quotasCouldHold } from './precedence.ts';
 
 export function runHoldPhase(partition: Partition): void {
   const { agenda, holds } = partition;
@@ -27,6 +28,7 @@ export function runHoldPhase(partition: Partition): void {
     const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(roster.leader, roster.need));
     if (!isViable || !survey.stillSuits(roster)) dropHold(gang);
     if (isViable && gang.holdingMembers === 0 && agenda.overdueLeaders.has(roster.leader)) survey.hold(roster);
+    survey.clearWayFor(gang);
   }
 }
 
@@ -72,6 +74,15 @@ class Survey {
     );
   }
 
+  /** A reservation that its node will never have room for would keep the gang from that node for good. */
+  clearWayFor(gang: Gang): void {
+    for (const node of inArrivalOrder(nodesOf(gang))) {
+      for (const ask of node.reservations) {
+        if (ask.requiredNode === undefined && !fits(ask.shape.vector, this.#lastingRoom(node))) unreserve(ask);
+      }
+    }
+  }
+
   hold(roster: Roster): void {
     const signature = signatureOf(roster);
     if (this.#unholdable.has(signature)) return;
@@ -110,7 +121,11 @@ class Survey {
       addTo(room, node.occupied.values, -1);
       for (const ask of node.allocations)
         if (ask.requiredNode !== undefined && !ask.gang) addTo(room, ask.shape.vector, -1);
-      return room;
+      // A daemon that waits for room which will never come hides its node from all others.
+      const isBlocked = node.reservations.some(
+        (ask) => ask.requiredNode !== undefined && !fits(ask.shape.vector, room),
+      );
+      return isBlocked ? NOTHING : room;
     });
   }
 }

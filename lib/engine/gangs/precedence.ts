@@ -69,8 +69,10 @@ function exceedsQuotas(ask: Ask, need: Vector, countsUsage: boolean): boolean {
   );
 }
 
+/** Whether the quota that the ask needs is kept for a gang, or for an ask that awaits its victims. */
 export function isKeptByHolds(ask: Ask, need: Vector): boolean {
-  return ask.application.partition.holds.size > 0 && exceedsQuotas(ask, need, true);
+  const { partition, queue } = ask.application;
+  return partition.promises.forbid(queue, need) || (partition.holds.size > 0 && exceedsQuotas(ask, need, true));
 }
 
 /** Whether the quotas could take the gang, beside those before it, once all running work has ended. */

@@ -52,10 +52,11 @@ function* pair(application: Application): Iterator<void> {
       oversized.push(member);
       continue;
     }
+    const agrees = member.gang?.agreement();
     const inPlace = placeholders.find(
-      (candidate) => isLargeEnough(candidate) && mayStay(member, candidate.node as Node),
+      (candidate) => isLargeEnough(candidate) && mayStay(member, candidate.node as Node, agrees),
     );
-    const node = inPlace ? inPlace.node : application.partition.nodeIndex.first(member.shape);
+    const node = inPlace ? inPlace.node : elsewhere(member, agrees);
     if (!node) {
       application.partition.agenda.swapsBlocked.add(application);
       continue;
@@ -74,6 +75,15 @@ function* pair(application: Application): Iterator<void> {
   }
 }
 
-function mayStay(member: Ask, node: Node): boolean {
-  return (node.spec.schedulable || member.requiredNode !== undefined) && member.shape.constraint.allows(node);
+/** Whether a node agrees with the rest of the member's atomic gang. */
+type Agreement = ((node: Node) => boolean) | undefined;
+
+function mayStay(member: Ask, node: Node, agrees: Agreement): boolean {
+  const isAvailable = node.spec.schedulable || member.requiredNode !== undefined;
+  return isAvailable && member.shape.constraint.allows(node) && (agrees?.(node) ?? true);
+}
+
+function elsewhere({ application, shape }: Ask, agrees: Agreement): Node | undefined {
+  const { nodeIndex } = application.partition;
+  return agrees ? nodeIndex.several(shape, 1, agrees)[0] : nodeIndex.first(shape);
 }

@@ -27,6 +27,11 @@ export class Journal {
     this.#note(entity, false);
   }
 
+  /** Call when the time decides where an entity stands in the agenda: a preview may run ahead of the clock. */
+  relisted(entity: Entity): void {
+    if (this.witness) this.touch(entity);
+  }
+
   create(entity: Entity): void {
     this.#note(entity, true);
   }

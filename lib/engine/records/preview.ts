@@ -1,6 +1,8 @@
+import { Application } from '../applications/application.ts';
 import type { Cluster } from '../cluster.ts';
 import { absorb } from './absorb.ts';
 import type { Entity } from './entity.ts';
+import type { Changes } from './format.ts';
 import type { Witness } from './journal.ts';
 import { RecordWriter } from './write.ts';
 
@@ -30,14 +32,32 @@ class Undo implements Witness {
     this.#writer = new RecordWriter(this.#cluster);
   }
 
-  rollBack(): void {
-    for (const writer of [this.#writer, ...this.#earlier]) absorb(this.#cluster, writer.finish());
+  rollBack(): Changes[] {
+    const undoings = [this.#writer, ...this.#earlier].map((writer) => writer.finish());
+    const { clock } = undoings.at(-1) as Changes;
+    // First, since what is put back is listed in the agenda by the time.
+    [this.#cluster.now] = clock;
+    for (const changes of undoings) absorb(this.#cluster, { ...changes, clock });
+    return undoings;
   }
+}
+
+/** What an inner preview has put back is listed by the outer one's time, so the outer one must put it back too. */
+function noteRelisted({ entities, journal }: Cluster, { applications = [], asks = [] }: Changes): void {
+  const askAt = (serial: number, key: string): Entity | undefined => {
+    const owner = entities.get(serial);
+    return owner instanceof Application ? owner.asks.get(key) : undefined;
+  };
+  const relisted = [
+    ...applications.map(([serial]) => entities.get(serial)),
+    ...asks.map(([, owner, key]) => askAt(owner, key)),
+  ];
+  for (const entity of relisted) if (entity) journal.relisted(entity);
 }
 
 /** Runs `act`, then puts back the records that it changed, at a cost that follows the change and not the state. */
 export function preview<T>(cluster: Cluster, act: () => T): T {
-  const { journal, reporter, now } = cluster;
+  const { journal, reporter } = cluster;
   const outer = journal.witness;
   if (outer instanceof Undo) outer.startAnew();
   else if (!journal.isEmpty) throw new Error('a preview needs the changes before it to have been taken');
@@ -47,10 +67,11 @@ export function preview<T>(cluster: Cluster, act: () => T): T {
   try {
     return act();
   } finally {
-    journal.witness = outer;
+    journal.witness = undefined;
     journal.clear();
     reporter.take();
-    undo.rollBack();
-    cluster.now = now;
+    const undoings = undo.rollBack();
+    journal.witness = outer;
+    if (outer) for (const changes of undoings) noteRelisted(cluster, changes);
   }
 }

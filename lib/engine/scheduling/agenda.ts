@@ -144,6 +144,7 @@ export class Agenda {
       }
     }
     for (let timer = this.backoffs.next; timer !== undefined && timer.at <= now; timer = this.backoffs.next) {
+      this.#partition.cluster.journal.relisted(timer.subject);
       timer.subject.backoffTimer = this.backoffs.reset(timer, timer.subject, Infinity);
       this.applicationChanged(timer.subject);
     }

@@ -21,8 +21,8 @@ export function decide(partition: Partition, work: number): number {
     if (agenda.reservationsAreStale && partition.reserved.size > 0) runReservedPhase(partition, work);
     else if (agenda.holdsAreStale && agenda.overdueLeaders.size + partition.holds.size > 0) runHoldPhase(partition);
     else if (agenda.swapsDue.size > 0) runSwapPhase(partition, work);
-    else if (takeNormalStep(partition, hope)) agenda.work++;
-    else if (!dropExpiredReservations(partition)) return Math.max(1, work - agenda.work);
+    else if (takeNormalStep(partition, hope) || dropExpiredReservations(partition)) agenda.work++;
+    else return Math.max(1, work - agenda.work);
   }
   return 0;
 }

@@ -39,6 +39,7 @@ export function relist(ask: Ask): void {
   if (ask.status !== 'pending') return;
   const { application, gang } = ask;
   const { agenda, cluster } = application.partition;
+  cluster.journal.relisted(ask);
   const roster = gang?.roster;
   const standsForItself = gang === undefined || gang.isRunning;
   const isLeader = roster?.leader === ask && !roster.members.some((member) => member.awaitsPlaceholder);
