@@ -75,6 +75,13 @@ describe('an atomic gang', () => {
     expect(c.confirm(c.ask('a', 'm1..2', 2, { taskGroupName: 't' })).placed).toEqual(keys('m1..2'));
   });
 
+  it('keeps to one zone when its members take over placeholders', () => {
+    const c = zones();
+    for (const n of [2, 1]) c.ask('a', `ph${n}`, 2, { taskGroupName: 't', placeholder: true, nodeID: `n${n}` });
+    const swaps = c.ask('a', 'g1..2', 2, { ...inGang(2, oneZone), taskGroupName: 't' });
+    expect(c.confirm(swaps).placements).toEqual(['g1@n2', 'g2@n3']);
+  });
+
   it.each([
     ['disagrees on the size', inGang(3), /gang-size/],
     ['disagrees on gang-same', inGang(2, oneZone), /gang-same/],
