@@ -1,7 +1,7 @@
 // Usage: node scripts/build.mjs [TARGET...]. It runs before every command in a checkout, so the path
 // on which nothing is stale loads no package and only looks at file times.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { inCheckout, isProgram } from './checkout.mjs';
+import { inCheckout, isProgram, root } from './checkout.mjs';
 
 /** Every target but `types`, which only the published package needs. */
 export const programs = ['cli', 'dashboard', 'functions', 'agent', 'cdk', 'client'];
@@ -10,7 +10,7 @@ const sourceFolders = ['lib', 'functions', 'infra', 'scripts'];
 const sourceFiles = ['package.json', 'package-lock.json', 'tsconfig.json', 'node_modules/.package-lock.json'];
 
 function filesUnder(folder) {
-  return readdirSync(inCheckout(folder), { withFileTypes: true }).flatMap((entry) =>
+  return readdirSync(root + folder, { withFileTypes: true }).flatMap((entry) =>
     entry.isDirectory() ? filesUnder(`${folder}/${entry.name}`) : `${folder}/${entry.name}`,
   );
 }
@@ -18,7 +18,7 @@ function filesUnder(folder) {
 function describeSources() {
   return [...sourceFiles, ...sourceFolders.flatMap(filesUnder)]
     .map((path) => {
-      const stats = statSync(inCheckout(path), { throwIfNoEntry: false });
+      const stats = statSync(root + path, { throwIfNoEntry: false });
       return `${path} ${stats?.size} ${stats?.mtimeMs}\n`;
     })
     .join('');

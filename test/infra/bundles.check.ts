@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { beforeAll, expect, it } from 'vitest';
@@ -31,22 +30,21 @@ beforeAll(async () => {
   urls = JSON.parse(deployment.output('fairlead:scheduler'));
 });
 
-it('loads each bundle under the Node, and with the settings, that Lambda uses', () => {
+it('loads each bundle under the Node, and with the settings, that Lambda uses', async () => {
   expect(process.versions.node).toMatch(/^24\./);
   const flags = ['--no-experimental-require-module', '--no-experimental-detect-module', '--input-type=module'];
-  const program = `const start = performance.now();
+  const program = `const start = performance.now(), used = process.cpuUsage();
     const { handler } = await import(process.argv[1]);
-    console.log(JSON.stringify({ handler: typeof handler, loadMs: Math.round(performance.now() - start) }));`;
+    const loadMs = Math.round(performance.now() - start), { user, system } = process.cpuUsage(used);
+    console.log(JSON.stringify({ handler: typeof handler, loadMs, cpuMs: Math.round((user + system) / 1000) }));`;
   const bundles = { ...deployment.bundles, Fleet: packagePath('dist/functions/fleet/index.mjs') };
-  const rows = Object.entries(bundles).map(([name, file]) => {
-    const { stdout, stderr } = spawnSync(process.execPath, [...flags, '-e', program, file], {
-      encoding: 'utf8',
-      env: {},
-    });
+  const rows = [];
+  for (const [name, file] of Object.entries(bundles)) {
+    const { stdout, stderr } = await spawnNode([...flags, '-e', program, file]).exited;
     expect(stderr).toBe('');
-    return { name, kB: Math.round(statSync(file).size / 1000), ...JSON.parse(stdout) };
-  });
-  console.table(rows, ['name', 'kB', 'loadMs']);
+    rows.push({ name, kB: Math.round(statSync(file).size / 1000), ...JSON.parse(stdout) });
+  }
+  console.table(rows, ['name', 'kB', 'loadMs', 'cpuMs']);
   expect(rows.map(({ handler }) => handler)).toEqual(Array(10).fill('function'));
 });
 

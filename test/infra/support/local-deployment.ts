@@ -135,6 +135,8 @@ export async function deployLocally({ template, outdir }, { environment: more } 
       concurrency: 2,
     });
   }
+  // Lambda does not count loading against a function's timeout. One at a time, to spare a small machine.
+  for (const each of Object.values(functions)) await each.warm();
   for (const { Properties } of ofType('AWS::Lambda::EventSourceMapping')) {
     platform.consume(
       queueNames[Properties.EventSourceArn['Fn::GetAtt'][0]],
