@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { ChangeDetail, ChangeType, EventType, FinishedAllocation } from '../protocol/events.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Reply, ReplyBodies } from '../protocol/replies.ts';
@@ -7,7 +8,7 @@ import type { Cluster } from './cluster.ts';
 import type { Output } from './contract.ts';
 import type { Partition } from './partition.ts';
 
-const MESSAGE_LENGTH_MAX = 1024;
+const MESSAGE_BYTES_MAX = 1024;
 const NO_RESOURCE: WireResource = {};
 
 export interface Happening {
@@ -21,6 +22,12 @@ export interface Happening {
 
 type ListReply = 'ApplicationResponse' | 'AllocationResponse';
 type ItemOf<List> = List extends readonly (infer Item)[] ? Item : never;
+
+function shortened(message: string): string {
+  if (Buffer.byteLength(message) <= MESSAGE_BYTES_MAX) return message;
+  // The decoder holds back a character that the cut has split.
+  return `${new StringDecoder().write(Buffer.from(message).subarray(0, MESSAGE_BYTES_MAX - 3))}...`;
+}
 
 /** Collects what the RM and event consumers are to be told. */
 export class Reporter {
@@ -80,7 +87,6 @@ export class Reporter {
   event(partition: Partition, type: EventType, happening: Happening): void {
     if (!this.wants[type]) return;
     const { message } = happening;
-    const isLong = message !== undefined && message.length > MESSAGE_LENGTH_MAX;
     this.#events.push({
       partition: partition.name,
       record: {
@@ -90,7 +96,7 @@ export class Reporter {
         eventChangeType: happening.change,
         eventChangeDetail: happening.detail,
         resource: happening.resource ?? NO_RESOURCE,
-        message: isLong ? `${message.slice(0, MESSAGE_LENGTH_MAX - 3)}...` : message,
+        message: message && shortened(message),
         timestampNano: nanoseconds(this.#cluster.now),
       },
     });

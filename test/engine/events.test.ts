@@ -192,7 +192,7 @@ describe('request events', () => {
     expect(messages(c.release('first'))).toEqual([expect.stringMatching(/within .* again/)]);
   });
 
-  it.each(['k'.repeat(1024)])('are cut to 1,024 bytes, between characters (%#)', (key) => {
+  it.each(['k'.repeat(1024), 'é'.repeat(600)])('are cut to 1,024 bytes, between characters (%#)', (key) => {
     const [message = ''] = messages(aCluster({ queues: { a: { max: 1 } } }).ask('a', key, 2));
     expect(message.slice(-4)).toBe(`${key[0]}...`);
     expect(Buffer.byteLength(message)).toBeOneOf([1023, 1024]);
