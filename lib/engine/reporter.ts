@@ -73,6 +73,7 @@ export class Reporter {
     field: Field,
     item: ItemOf<ReplyBodies[Type][Field]>,
   ): void {
+    if (this.isMuted) return;
     const open = this.#open;
     const continues = open?.type === type && open.field === field && open.inReplyTo === this.inReplyTo;
     if (continues && open.items.length < limits.itemsPerReply) {
@@ -81,7 +82,7 @@ export class Reporter {
     }
     const items = [item];
     this.reply(type, { [field]: items } as ReplyBodies[Type]);
-    if (!this.isMuted) this.#open = { type, field, inReplyTo: this.inReplyTo, items };
+    this.#open = { type, field, inReplyTo: this.inReplyTo, items };
   }
 
   event(partition: Partition, type: EventType, happening: Happening): void {

@@ -79,6 +79,9 @@ function bookQueueSlots(application: Application, before: Progress, after: Progr
   }
   const { agenda } = application.partition;
   if ((isLimited && moreRunning + moreStarting < 0) || before.state === 'Resuming') agenda.loosen();
+  // With a slot, its gangs may hold nodes and its reservations may be served.
+  if (application.gangs?.size) agenda.holdsAreStale = true;
+  if (before.state === 'Accepted' && application.limited.length > 0) agenda.reservationsAreStale = true;
   if (before.state === 'Resuming') agenda.swapsDue.add(application);
 }
 

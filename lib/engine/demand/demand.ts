@@ -2,9 +2,9 @@
 import { askTagNames, readAskTags, TagError } from '../../protocol/constraints.ts';
 import type { Demand, DemandShape } from '../../protocol/events.ts';
 import type { Application } from '../applications/application.ts';
-import { type Ask, compareAsks } from '../applications/ask.ts';
-import type { Gang } from '../gangs/gang.ts';
-import { nodesOf } from '../gangs/precedence.ts';
+import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
+import { compareSeniority, type Gang } from '../gangs/gang.ts';
+import { isKeptByHolds, nodesOf } from '../gangs/precedence.ts';
 import type { Account } from '../limits/account.ts';
 import { foreseenAccounts, freeAccountSlots, freeSlots, needsAccountSlot, needsQueueSlot } from '../limits/gates.ts';
 import type { Node } from '../nodes/node.ts';
@@ -76,6 +76,8 @@ class Spending {
     return (ask) => {
       const party = partyOf(ask);
       if (!party || !areMet(allowances, party.need, spent)) return [];
+      // A reservation is served without regard to what is kept for others.
+      if ((!ask.node || ask.has(Flag.holding)) && isKeptByHolds(ask, party.need)) return [];
       for (const { holder } of allowances) {
         addTo(
           obtain(this.#amounts, holder, () => []),
@@ -89,28 +91,33 @@ class Spending {
   }
 }
 
+function tallyKey(shape: Shape, gang: Gang | undefined): Shape | string {
+  if (!gang || (!gang.roster && gang.spec.same === undefined)) return shape;
+  return JSON.stringify([shape.key, gang.spec.same, gang.roster ? gang.spec.size : gang.agreedValue]);
+}
+
 function tallyDemand(partition: Partition): Tally[] {
   const spending = new Spending();
   const tallies = new Map<Shape | string, Tally>();
   const waiting = [...partition.applications.values()].filter(
     (app) => app.pendingCount > 0 && app.state !== 'Resuming',
   );
-  for (const application of new FairWalk(partition, waiting)) {
-    const take = spending.open(application);
-    if (!take) continue;
-    for (const ask of application.pendingAsks().sort(compareAsks)) {
-      // An ask that awaits victims will use its quota, but on a machine that is already there.
-      const members = take(ask);
-      if (ask.awaitsVictims) continue;
-      for (const { shape, gang, requiredNode } of members) {
-        if (requiredNode !== undefined) continue;
-        const hasTerms = gang !== undefined && (gang.roster !== undefined || gang.spec.same !== undefined);
-        const key = hasTerms
-          ? JSON.stringify([shape.key, gang.spec.same, gang.roster ? gang.spec.size : gang.agreedValue])
-          : shape;
-        obtain(tallies, key, () => ({ shape, ...termsOf(shape, gang), count: 0 })).count++;
-      }
+  const tally = (ask: Ask, members: readonly Ask[]): void => {
+    // An ask that awaits victims will use its quota, but on a machine that is already there.
+    if (ask.awaitsVictims) return;
+    for (const { shape, gang, requiredNode } of members) {
+      if (requiredNode !== undefined) continue;
+      obtain(tallies, tallyKey(shape, gang), () => ({ shape, ...termsOf(shape, gang), count: 0 })).count++;
     }
+  };
+  // Gangs that hold quota get it first, whatever their place in the queues.
+  const holders = [...partition.holds].flatMap(({ roster }) => roster ?? []).sort(compareSeniority);
+  const takers = new Map(holders.map(({ leader: { application } }) => [application, spending.open(application)]));
+  for (const { leader } of holders) tally(leader, takers.get(leader.application)?.(leader) ?? []);
+  for (const application of new FairWalk(partition, waiting)) {
+    const take = takers.get(application) ?? spending.open(application);
+    if (!take) continue;
+    for (const ask of application.pendingAsks().sort(compareAsks)) if (!ask.has(Flag.holding)) tally(ask, take(ask));
   }
   return [...tallies.values()];
 }

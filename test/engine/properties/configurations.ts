@@ -50,7 +50,7 @@ export class Configurations {
     const { dynamicQueues, quotaPreemption } = this.#features;
     const room = this.#room;
     const listed = this.#outline.filter((_, index) => index === 0 || !(isReload && dice.chance(0.1)));
-    const queues: object[] = listed.map((outline) => this.#queue(outline, room, scaled(room, 0.5), 0));
+    const queues: object[] = listed.map((outline) => this.#queue(outline, room, scaled(room, 0.6), 0));
     if (dynamicQueues) {
       const childtemplate = { properties: this.#properties(), resources: { max: written(this.#max(room)) } };
       queues.push({ name: 'dynamic', parent: true, childtemplate });
@@ -113,7 +113,7 @@ export class Configurations {
       'priority.policy': sometimes(fences, ['fence']),
       'preemption.policy': sometimes(fences, ['fence', 'disabled']),
       'preemption.delay': sometimes(true, ['1s', '5s']),
-      'quota.preemption.delay': dice.maybe(quotaPreemption ? 0.5 : 0, () => dice.pick(['1s', '20s'])),
+      'quota.preemption.delay': dice.maybe(quotaPreemption ? 0.8 : 0, () => dice.pick(['1s', '20s'])),
       'application.unschedasks.backoff': sometimes(backoff, ['1', '3']),
     };
   }

@@ -5,21 +5,28 @@ import type { DemandShape } from '../../../lib/protocol/events.ts';
 import type { NodeItem } from '../../../lib/protocol/requests.ts';
 import { isComplete, isMember, partyOf, workOf } from './decisions.ts';
 import { quotaPassed } from './quotas.ts';
-import { nodes, releases } from './requests.ts';
+import { allocations, nodes, releases } from './requests.ts';
 import { Run } from './run.ts';
 import { forSeeds } from './seeds.ts';
 import { REQUIRED_NODE, type Work } from './view.ts';
 
-const LABELS: Record<string, string>[] = ['east', 'west'].flatMap((zone) => [{ zone }, { zone, ssd: 'yes' }]);
+const LABELS: Record<string, string>[] = [
+  { zone: 'east' },
+  { zone: 'west' },
+  { zone: 'east', ssd: 'yes' },
+  { zone: 'west', ssd: 'yes' },
+];
 
 /** One node of exactly the shape's size for each ask that has no room. A gang's members must all find it at once. */
 function machinesFor(run: Run, { resource, count, placeable, selector, gang }: DemandShape): NodeItem[] {
   const wanted = selector && readAskTags({ 'fairlead/selector': selector }).selector;
   const attributes = LABELS.find((labels) => !wanted || matchesSelector(wanted, labels));
+  // Empty nodes are taken in the order of their ids, so asks that may go anywhere leave the special ones for last.
+  const prefix = selector ? 'bought-special' : 'bought-plain';
   const machine = { partition: 'default', action: 'CREATE', attributes, capacity: resource } as const;
   return Array.from({ length: gang ? count : count - placeable }, () => ({
     ...machine,
-    nodeID: run.workload.name('bought'),
+    nodeID: run.workload.name(prefix),
   }));
 }
 
@@ -76,8 +83,10 @@ describe('demand', () => {
       const shapes = demandedBy(run);
       const placedBefore = view.placed.length;
       run.send(nodes(shapes.flatMap((shape) => machinesFor(run, shape))));
-      assert.deepEqual(demandedBy(run), []);
+      // A gang that waits for quota is in no demand, yet may hold the new nodes; the next round then replaces them.
+      const isHeld = view.pending.some(({ gang, reserved }) => gang && reserved?.startsWith('bought'));
       const hasQuotas = run.features.maxima || run.features.limits || run.features.maxApplications;
+      if (!(hasQuotas && isHeld)) assert.deepEqual(demandedBy(run), []);
       // Under a shared quota, the turn may go to other asks than the demand foresaw.
       if (!hasQuotas) assert.equal(view.placed.length - placedBefore, countOf(shapes));
       if (shapes.length > 0) meet(shapes.some(({ gang }) => gang) ? 'gangs' : 'asks');
@@ -90,16 +99,22 @@ describe('demand', () => {
       30,
       ['selector', 'mixed shapes', 'zone', 'replacement in a zone', 'asks held by a quota'],
       (dice, meet) => {
-        const run = new Run(dice, { maxApplications: false }).play({}, 60);
+        const run = new Run(dice, { maxApplications: false, gangs: true }).play({}, 60);
         const { view } = run;
         // The selectors of a gang's members can contradict each other, and then no machine helps.
         const isZoned = ({ tags }: Work) => tags['fairlead/gang-same'] && tags['fairlead/selector']?.startsWith('zone');
         run.send(releases(view.pending.filter(isZoned)));
+        const zoned = view.placed.find((work) => work.tags['fairlead/gang-same'] && !isZoned(work));
+        if (zoned) {
+          run.send(releases([zoned]), true);
+          run.send(allocations([{ ...run.workload.copy(zoned.item), resource: { gpu: 8 } }]));
+        }
         for (let round = 0; ; round++) {
           run.confirmReleases();
           const shapes = demandedBy(run);
           if (shapes.length === 0) break;
-          if (shapes.some(({ selector }) => selector === 'zone=west')) meet('replacement in a zone');
+          if (shapes.some(({ selector, resource }) => resource.gpu === 8 && selector?.includes('zone=')))
+            meet('replacement in a zone');
           assert(round < 40, `the demand stays at ${JSON.stringify(shapes)}`);
           if (shapes.length > 1) meet('mixed shapes');
           if (shapes.some(({ selector }) => selector)) meet('selector');
@@ -110,8 +125,11 @@ describe('demand', () => {
         for (const work of view.pending.filter((ask) => isReady(ask, run) && ask.app.state !== 'Resuming')) {
           const party = partyOf(work, view);
           if (party.some(isMember)) continue;
-          const daemons = view.pending.filter(({ tags }) => tags[REQUIRED_NODE]);
-          assert(quotaPassed(run, party, [...view.placed, ...daemons]), `${work.key} is left out of the demand`);
+          // Daemons and gangs that hold nodes keep their part of the quota while they wait.
+          const keepers = view.pending.filter(
+            (other) => !party.includes(other) && (other.tags[REQUIRED_NODE] || (other.gang && other.reserved)),
+          );
+          assert(quotaPassed(run, party, [...view.placed, ...keepers]), `${work.key} is left out of the demand`);
           meet('asks held by a quota');
         }
       },

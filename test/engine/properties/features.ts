@@ -12,6 +12,7 @@ const ODDS = {
   partitions: 0.15,
   preemption: 0.8,
   quotaPreemption: 0.5,
+  crowding: 0.5,
   mixedSizes: 0.85,
   constraints: 0.5,
   backdating: 0.4,

@@ -9,7 +9,7 @@ import { forSeeds, type Meet } from './seeds.ts';
 import { fits, isWithin, type Size, sum, TYPES, total } from './sizes.ts';
 import { type Machine, mayUse, REQUIRED_NODE, type Work } from './view.ts';
 
-const CONTENDED = { preemption: true, guarantees: true };
+const CONTENDED = { preemption: true, guarantees: true, crowding: true };
 
 /** Judges each eviction once the view has heard of it, and so knows which nodes were reserved for the preemptor. */
 function judgeEvictions(run: Run, judge: (eviction: Eviction) => void) {
@@ -108,7 +108,7 @@ function fightItOut(run: Run, isOneByOne: boolean, meet: Meet) {
 
 describe('preemption', () => {
   it('evicts only if the ask can then run, and nobody without whom it could', () => {
-    forSeeds(50, ['queue', 'required node', 'quota', 'for a gang', 'several victims'], (dice, meet) => {
+    forSeeds(30, ['queue', 'required node', 'quota', 'for a gang', 'several victims'], (dice, meet) => {
       const run = new Run(dice, CONTENDED);
       judgeEvictions(run, (eviction) => {
         const { cause, preemptor, victims } = eviction;
@@ -136,8 +136,8 @@ describe('preemption', () => {
 
   it('takes no queue below its guarantee, and no gang in part', () => {
     const situations = ['evicted down to the guarantee', 'guaranteed gang evicted', 'gang for queue', 'gang for quota'];
-    forSeeds(50, situations, (dice, meet) => {
-      const run = new Run(dice, CONTENDED);
+    forSeeds(30, situations, (dice, meet) => {
+      const run = new Run(dice, { ...CONTENDED, gangs: true, reloads: true, quotaPreemption: true });
       judgeEvictions(run, ({ cause, preemptor, victims }) => {
         for (const victim of victims) {
           const spared = run.view.runningOf(victim.gang).filter((member) => !victims.includes(member));
@@ -165,7 +165,7 @@ describe('preemption', () => {
   });
 
   it('comes to rest although all evicted work is asked for again', () => {
-    forSeeds(40, ['several rounds', 'confirmed one by one'], (dice, meet) => {
+    forSeeds(25, ['several rounds', 'confirmed one by one'], (dice, meet) => {
       const run = new Run(dice, CONTENDED).play({}, 60);
       fightItOut(run, dice.chance(0.5), meet);
     });

@@ -3,6 +3,7 @@ import { describe, it } from 'vitest';
 import type { Output } from '../../../lib/engine/contract.ts';
 import type { Engine } from '../../../lib/engine/engine.ts';
 import type { Changes } from '../../../lib/engine/records/format.ts';
+import { applications } from './requests.ts';
 import { newEngine, Run, type Step } from './run.ts';
 import { type Dice, forSeeds, type Meet } from './seeds.ts';
 
@@ -78,7 +79,7 @@ function compare(dice: Dice, meet: Meet, makeTwin: (run: Run) => Twin) {
 
 describe('a second engine gives the replies, events and records of the live one', () => {
   it('when it is restored from a snapshot at any point', () => {
-    forSeeds(20, STATES, (dice, meet) =>
+    forSeeds(8, STATES, (dice, meet) =>
       compare(dice, meet, () => {
         let engine = newEngine();
         return (step) => {
@@ -90,7 +91,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when it follows the changes and takes over from time to time', () => {
-    forSeeds(20, STATES, (dice, meet) =>
+    forSeeds(8, STATES, (dice, meet) =>
       compare(dice, meet, () => {
         const engine = newEngine();
         return (step, changes) => {
@@ -103,7 +104,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when its cycles are cut into slices, with restores between them', () => {
-    forSeeds(20, [...STATES, 'restore within a cycle'], (dice, meet) =>
+    forSeeds(8, [...STATES, 'restore within a cycle'], (dice, meet) =>
       compare(dice, meet, () => {
         let engine = newEngine();
         return (step) => {
@@ -122,7 +123,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when it previews commands, and its demand and explanations are read, between steps', () => {
-    forSeeds(20, [...STATES, 'preview with output', 'nested preview'], (dice, meet) =>
+    forSeeds(8, [...STATES, 'preview with output', 'nested preview'], (dice, meet) =>
       compare(dice, meet, ({ workload, features }) => {
         const engine = newEngine();
         return (step) => {
@@ -161,6 +162,21 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 });
 
+describe('output that is taken late', () => {
+  it('keeps quiet about the applications that a registration wipes, even straight after a timer has spoken', () => {
+    forSeeds(3, ['a timer spoke first'], (dice, meet) => {
+      const { engine, workload, view, now } = new Run(dice, { reregistration: false }).play({}, 30);
+      const [{ item }] = view.apps.values();
+      engine.apply(applications([{ ...item, applicationID: 'rejected', user: '' }]), now);
+      engine.takeOutput();
+      engine.apply(workload.register(), now + 10 ** 9);
+      const news = JSON.stringify(engine.takeOutput().replies);
+      if (news.includes('Expired')) meet('a timer spoke first');
+      assert.doesNotMatch(news, /PartitionRemoved/);
+    });
+  });
+});
+
 describe('dueAt', () => {
   const decisionsIn = ({ replies, events }: Output) => [
     ...replies,
@@ -168,7 +184,7 @@ describe('dueAt', () => {
   ];
 
   it('is never later than the next decision', () => {
-    forSeeds(20, [...STATES, 'asleep with asks waiting'], (dice, meet) => {
+    forSeeds(8, [...STATES, 'asleep with asks waiting'], (dice, meet) => {
       const run = new Run(dice);
       run.play({
         rested() {

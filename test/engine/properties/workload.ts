@@ -52,12 +52,16 @@ export class Workload {
     const { partition, applicationID } = app.item;
     const node = dice.pick([...view.nodes.values()].filter((machine) => machine.partition === partition));
     const work = dice.pick([...view.work.values()]);
+    const busy = new Set(view.placed.map((placed) => placed.app.item.queueName));
+    const idle = dice.pick([...view.apps.values()].filter(({ item }) => !busy.has(item.queueName)));
     const owed = view.where(({ release }) => release);
     const some = <T>(items: T[], share: number) => items.filter(() => dice.chance(share));
     const everything = { partition, applicationID, allocationKey: '', terminationType: 'STOPPED_BY_RM' } as const;
     const moves: [weight: number, isPossible: unknown, make: () => Command | undefined][] = [
       [14, true, () => undefined],
       [20, view.work.size < 45, () => allocations(this.#batch(app, now))],
+      [view.placed.length < 6 ? 60 : 0, has.crowding && view.work.size < 40, () => allocations(this.#flood(app, now))],
+      [12, has.crowding && view.work.size < 55 && idle, () => allocations([this.ask(idle, now)])],
       [9, has.gangs && view.work.size < 50, () => allocations(this.gang(app, now))],
       [5, has.gangs, () => allocations(this.#missingMembers(app))],
       [7, has.placeholders && view.work.size < 50, () => allocations(this.#taskGroup(app, now))],
@@ -79,7 +83,11 @@ export class Workload {
       [3, has.foreign && node, () => this.#foreign(node.id, partition)],
       [2, view.nodes.size < 7, () => nodes([this.#newNode()])],
       [5, has.nodeChanges && node, () => nodes([this.#nodeChange(node.id, partition, node.isDrained)])],
-      [3, has.reloads, () => ({ type: 'Configure', configuration: this.#configuration(true), extraConfig: {} })],
+      [
+        has.quotaPreemption ? 6 : 3,
+        has.reloads,
+        () => ({ type: 'Configure', configuration: this.#configuration(true), extraConfig: {} }),
+      ],
       [0.5, has.reregistration, () => this.register()],
       [0.5, true, () => ({ type: 'ResyncRequest', rmID: RM })],
     ];
@@ -146,6 +154,13 @@ export class Workload {
   #batch(app: App, now: number) {
     const first = this.ask(app, now);
     return this.#dice.several(1, 5, () => (this.#dice.chance(0.6) ? this.copy(first) : this.ask(app, now)));
+  }
+
+  /** Fills the cluster from one queue, which gives the others something to preempt. */
+  #flood(app: App, now: number) {
+    const plain = () => [{ ...this.ask(app, now), tags: undefined, priority: 0 }];
+    const inGangs = this.#features.gangs && this.#dice.chance(0.4);
+    return (inGangs ? this.#dice.several(2, 4, () => this.gang(app, now)) : this.#dice.several(6, 12, plain)).flat();
   }
 
   /** Late members and replacements; for a gang that is all there, one too many. */
