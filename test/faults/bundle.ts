@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import type { simulate } from './simulation.ts';
 
@@ -29,19 +29,20 @@ function weaken({ file, code, without }: Weakening): Plugin {
 /** Bundled, the simulation runs about twice as fast as through a loader, and the product needs no switches for tests. */
 export async function bundledSimulation(weakening?: Weakening): Promise<typeof simulate> {
   const directory = await mkdtemp(join(tmpdir(), 'fairlead-faults-'));
-  const outfile = join(directory, 'simulation.mjs');
+  const outfile = join(directory, 'simulation.cjs');
   try {
     await build({
       entryPoints: [join(import.meta.dirname, 'simulation.ts')],
       outfile,
       bundle: true,
       platform: 'node',
-      format: 'esm',
+      format: 'cjs',
       mainFields: ['module', 'main'],
       logLevel: 'silent',
       plugins: weakening ? [weaken(weakening)] : [],
     });
-    return (await import(pathToFileURL(outfile).href)).simulate;
+    // Vitest would transform an imported file all over again.
+    return createRequire(import.meta.url)(outfile).simulate;
   } finally {
     await rm(directory, { recursive: true });
   }

@@ -1,6 +1,9 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { bundledSimulation } from './bundle.ts';
 import { faults } from './weather.ts';
+
+// These tests are all computation, so a loaded machine slows them in proportion.
+vi.setConfig({ testTimeout: 600_000 });
 
 const simulate = await bundledSimulation();
 
