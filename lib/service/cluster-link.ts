@@ -59,6 +59,10 @@ export class ClusterLink {
   async look(): Promise<Heads> {
     const [seen] = await ClusterLink.lookAtAll([this]);
     if (!seen) throw new Error('a look at one cluster gave none');
+    // The binding is written before any head, but one call may have read it earlier than the heads.
+    if (!this.binding && streamNames.some((name) => seen.heads[name].sequence > 0)) {
+      this.binding = toBinding((await getAll(this.runtime.ports, [bindingKey(this.rmID)]))[0]);
+    }
     return seen.heads;
   }
 
