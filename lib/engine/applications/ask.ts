@@ -1,7 +1,7 @@
 import type { StringMap, TerminationType } from '../../protocol/values.ts';
 import type { Gang } from '../gangs/gang.ts';
 import type { Node } from '../nodes/node.ts';
-import { Entity } from '../records/entity.ts';
+import type { Entity } from '../records/entity.ts';
 import type { Shape } from '../resources/shape.ts';
 import type { Line } from '../scheduling/line.ts';
 import type { Timer } from '../structures/timers.ts';
@@ -60,8 +60,11 @@ export interface AskDetails {
 
 export const NO_DETAILS: AskDetails = {};
 
-/** An ask, and the allocation that it becomes. */
-export class Ask extends Entity {
+/** An ask, and the allocation that it becomes. It does not extend `Entity`: a shared constructor is slow, and asks are many. */
+export class Ask implements Entity {
+  readonly serial: number;
+  journaled = false;
+  removed = false;
   readonly application: Application;
   readonly key: string;
   readonly priority: number;
@@ -89,7 +92,7 @@ export class Ask extends Entity {
     priority: number,
     createdAt: number,
   ) {
-    super(serial);
+    this.serial = serial;
     this.application = application;
     this.key = key;
     this.shape = shape;

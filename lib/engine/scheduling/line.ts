@@ -56,9 +56,8 @@ export class Lines {
       line.next = first;
       this.#byKey.set(key, line);
     }
-    line.asks.add(ask);
     ask.line = line;
-    if (line.head === ask || compareAsks(ask, line.head) < 0) this.wake(line);
+    if (line.asks.add(ask) && line.asks.top === ask) this.wake(line);
   }
 
   remove(ask: Ask): void {

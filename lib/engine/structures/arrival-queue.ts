@@ -25,7 +25,8 @@ export class ArrivalQueue<T extends Slotted> {
     return first !== undefined && this.#compare(first, straggler) < 0 ? first : straggler;
   }
 
-  add(item: T): void {
+  /** Returns false if the item is sure not to be the top. */
+  add(item: T): boolean {
     const run = this.#run;
     if (run === undefined) {
       this.#run = [item];
@@ -33,10 +34,12 @@ export class ArrivalQueue<T extends Slotted> {
     } else if (this.#compare(run[run.length - 1] as T, item) < 0) {
       item.slot = ~run.length;
       run.push(item);
+      return false;
     } else {
       this.#stragglers ??= new Heap(this.#compare);
       this.#stragglers.add(item);
     }
+    return true;
   }
 
   remove(item: T): void {
