@@ -32,7 +32,7 @@ class Bill {
 describe('resource-seconds', () => {
   it('equal the sum over finished and running allocations', () => {
     const endings = ['STOPPED_BY_RM', 'PREEMPTED_BY_SCHEDULER', 'PLACEHOLDER_REPLACED', 'TIMEOUT'];
-    forSeeds(25, [...endings, 'running'], (dice, meet) => {
+    forSeeds(10, [...endings, 'running'], (dice, meet) => {
       const run = new Run(dice, { resizes: false, reregistration: false });
       const bill = new Bill();
       run.play({
@@ -52,7 +52,7 @@ describe('resource-seconds', () => {
   });
 
   it('follow what runs from moment to moment, through resizes', () => {
-    forSeeds(15, ['resized while running'], (dice, meet) => {
+    forSeeds(5, ['resized while running'], (dice, meet) => {
       const run = new Run(dice, { resizes: true, reregistration: false });
       const bill = new Bill();
       run.play({

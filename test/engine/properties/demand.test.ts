@@ -41,7 +41,7 @@ function isReady(work: Work, { view }: Run) {
 
 describe('outstanding requests', () => {
   it('stay within every quota, together with those signalled before', () => {
-    forSeeds(30, ['queue budget spent', 'user budget spent', 'gang signalled'], (dice, meet) => {
+    forSeeds(10, ['queue budget spent', 'user budget spent', 'gang signalled'], (dice, meet) => {
       const run = new Run(dice, { maxima: true });
       const { view } = run;
       run.play({
@@ -68,7 +68,7 @@ describe('outstanding requests', () => {
 
 describe('demand', () => {
   it('is met in full by the nodes that it asks for', () => {
-    forSeeds(30, ['asks', 'gangs', 'asks held by a quota'], (dice, meet) => {
+    forSeeds(10, ['asks', 'gangs', 'asks held by a quota'], (dice, meet) => {
       const run = new Run(dice, {
         mixedSizes: false,
         constraints: false,

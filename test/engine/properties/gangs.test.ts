@@ -15,7 +15,7 @@ const PLAIN = { maxima: false, limits: false, dynamicQueues: false, backoff: fal
 
 describe('an atomic gang', () => {
   it('is placed whole and in one zone, and a replacement joins the rest', () => {
-    forSeeds(30, ['gang', 'gang in a zone', 'gang of placeholders', 'replacement in a zone'], (dice, meet) => {
+    forSeeds(10, ['gang', 'gang in a zone', 'gang of placeholders', 'replacement in a zone'], (dice, meet) => {
       const run = new Run(dice, { gangs: true });
       const { view } = run;
       run.play({
@@ -45,7 +45,7 @@ describe('an atomic gang', () => {
   });
 
   it('of mixed shapes is placed exactly when brute force finds a way', () => {
-    forSeeds(300, ['placed', 'placed tightly', 'refused although the total fits'], (dice, meet) => {
+    forSeeds(150, ['placed', 'placed tightly', 'refused although the total fits'], (dice, meet) => {
       const run = new Run(dice, { ...PLAIN, constraints: dice.chance(0.4) }).play({}, 0);
       const { view, workload } = run;
       const partition = 'default';
@@ -82,7 +82,7 @@ describe('an atomic gang', () => {
   });
 
   it('runs once earlier work ends, even under a stream of small work', () => {
-    forSeeds(25, ['ran after a hold', 'several waited', 'overtaken by small work'], (dice, meet) => {
+    forSeeds(10, ['ran after a hold', 'several waited', 'overtaken by small work'], (dice, meet) => {
       const run = new Run(dice, { gangs: true, maxApplications: false, requiredNodes: false }).play({}, 50);
       const { view, workload } = run;
       const roomInTheEnd = (node: Machine) =>

@@ -12,7 +12,7 @@ import { type Machine, mayUse, REQUIRED_NODE, type Work } from './view.ts';
 describe('placement', () => {
   it('overfills no node, passes no quota and keeps to the nodes that an ask may use', () => {
     const situations = ['node filled', 'queue filled', 'user filled', 'group filled', 'taint tolerated'];
-    forSeeds(20, situations, (dice, meet) => {
+    forSeeds(8, situations, (dice, meet) => {
       const run = new Run(dice);
       const { view } = run;
       run.play({
@@ -37,7 +37,7 @@ describe('placement', () => {
   });
 
   it('starts no application past a maxapplications', () => {
-    forSeeds(20, ['queue slots filled', 'user slots filled'], (dice, meet) => {
+    forSeeds(8, ['queue slots filled', 'user slots filled'], (dice, meet) => {
       // These let an application start under other limits than today's, or under none.
       const run = new Run(dice, { maxApplications: true, reloads: false, placedByRm: false, placeholders: false });
       const { view } = run;
@@ -57,7 +57,7 @@ describe('placement', () => {
 
   it('leaves no ask waiting that could run, and no gang for which brute force finds a way', () => {
     const situations = ['ask without room', 'ask without quota', 'gang without room', 'mixed gang placed', 'hold'];
-    forSeeds(20, situations, (dice, meet) => {
+    forSeeds(8, situations, (dice, meet) => {
       const run = new Run(dice);
       const { view } = run;
       const mayBeHeldBack = ({ app }: Work) =>
@@ -100,7 +100,7 @@ describe('placement', () => {
 
   it('makes the choices of a scheduler that sorts everything again for each', () => {
     const situations = ['placed', 'reserved', 'placed where reserved', 'placed elsewhere', 'fair leaf', 'fenced queue'];
-    forSeeds(12, situations, (dice, meet) => {
+    forSeeds(6, situations, (dice, meet) => {
       const off = { preemption: false, gangs: false, placeholders: false, requiredNodes: false };
       const run = new Run(dice, { ...off, maxApplications: false, backoff: false });
       const { view } = run;

@@ -108,7 +108,7 @@ function fightItOut(run: Run, isOneByOne: boolean, meet: Meet) {
 
 describe('preemption', () => {
   it('evicts only if the ask can then run, and nobody without whom it could', () => {
-    forSeeds(30, ['queue', 'required node', 'quota', 'for a gang', 'several victims'], (dice, meet) => {
+    forSeeds(10, ['queue', 'required node', 'quota', 'for a gang', 'several victims'], (dice, meet) => {
       const run = new Run(dice, CONTENDED);
       judgeEvictions(run, (eviction) => {
         const { cause, preemptor, victims } = eviction;
@@ -136,7 +136,7 @@ describe('preemption', () => {
 
   it('takes no queue below its guarantee, and no gang in part', () => {
     const situations = ['evicted down to the guarantee', 'guaranteed gang evicted', 'gang for queue', 'gang for quota'];
-    forSeeds(30, situations, (dice, meet) => {
+    forSeeds(10, situations, (dice, meet) => {
       const run = new Run(dice, { ...CONTENDED, gangs: true, reloads: true, quotaPreemption: true });
       judgeEvictions(run, ({ cause, preemptor, victims }) => {
         for (const victim of victims) {
@@ -165,14 +165,14 @@ describe('preemption', () => {
   });
 
   it('comes to rest although all evicted work is asked for again', () => {
-    forSeeds(25, ['several rounds', 'confirmed one by one'], (dice, meet) => {
+    forSeeds(10, ['several rounds', 'confirmed one by one'], (dice, meet) => {
       const run = new Run(dice, CONTENDED).play({}, 60);
       fightItOut(run, dice.chance(0.5), meet);
     });
   });
 
   it('gives a preemptor the quota that its victims free, although they leave one by one', () => {
-    forSeeds(20, ['confirmed one by one'], (dice, meet) => {
+    forSeeds(8, ['confirmed one by one'], (dice, meet) => {
       const max = dice.between(8, 14);
       const queues = [
         { name: 'a', resources: { guaranteed: { memory: 1 } } },

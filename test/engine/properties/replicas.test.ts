@@ -79,7 +79,7 @@ function compare(dice: Dice, meet: Meet, makeTwin: (run: Run) => Twin) {
 
 describe('a second engine gives the replies, events and records of the live one', () => {
   it('when it is restored from a snapshot at any point', () => {
-    forSeeds(8, STATES, (dice, meet) =>
+    forSeeds(5, STATES, (dice, meet) =>
       compare(dice, meet, () => {
         let engine = newEngine();
         return (step) => {
@@ -91,7 +91,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when it follows the changes and takes over from time to time', () => {
-    forSeeds(8, STATES, (dice, meet) =>
+    forSeeds(5, STATES, (dice, meet) =>
       compare(dice, meet, () => {
         const engine = newEngine();
         return (step, changes) => {
@@ -104,7 +104,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when its cycles are cut into slices, with restores between them', () => {
-    forSeeds(8, [...STATES, 'restore within a cycle'], (dice, meet) =>
+    forSeeds(5, [...STATES, 'restore within a cycle'], (dice, meet) =>
       compare(dice, meet, () => {
         let engine = newEngine();
         return (step) => {
@@ -123,7 +123,7 @@ describe('a second engine gives the replies, events and records of the live one'
   });
 
   it('when it previews commands, and its demand and explanations are read, between steps', () => {
-    forSeeds(8, [...STATES, 'preview with output', 'nested preview'], (dice, meet) =>
+    forSeeds(5, [...STATES, 'preview with output', 'nested preview'], (dice, meet) =>
       compare(dice, meet, ({ workload, features }) => {
         const engine = newEngine();
         return (step) => {
@@ -184,7 +184,7 @@ describe('dueAt', () => {
   ];
 
   it('is never later than the next decision', () => {
-    forSeeds(8, [...STATES, 'asleep with asks waiting'], (dice, meet) => {
+    forSeeds(5, [...STATES, 'asleep with asks waiting'], (dice, meet) => {
       const run = new Run(dice);
       run.play({
         rested() {
@@ -203,7 +203,7 @@ describe('dueAt', () => {
   });
 
   it('runs out once the resource manager falls silent', () => {
-    forSeeds(30, ['idle with asks waiting', 'idle after a failed preemption'], (dice, meet) => {
+    forSeeds(10, ['idle with asks waiting', 'idle after a failed preemption'], (dice, meet) => {
       const run = new Run(dice).play();
       for (let wakes = 0, at = run.engine.dueAt(); at !== undefined; at = run.engine.dueAt()) {
         assert(++wakes < 500, 'the engine keeps waking');

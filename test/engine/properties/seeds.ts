@@ -14,22 +14,26 @@ export class Dice extends Random {
 
 export type Meet = (situation: string) => void;
 
+const SEEDS_IN_SEARCH_OF_A_SITUATION = 300;
+
 /**
- * Checks a property on each seed, and that the runs met every situation that it is about.
- * PROPERTY_SCALE multiplies the number of seeds; PROPERTY_SEED replays one.
+ * Checks a property on `count` seeds, and on more until the runs have met every situation that it is about.
+ * PROPERTY_SCALE multiplies the count; PROPERTY_SEED replays one seed.
  */
 export function forSeeds(count: number, situations: readonly string[], check: (dice: Dice, meet: Meet) => void) {
   const { PROPERTY_SEED: only, PROPERTY_SCALE: scale = 1 } = process.env;
-  const seeds = only ? [Number(only)] : Array.from({ length: count * Number(scale) }, (_, index) => index + 1);
-  const met = new Set<string>();
-  for (const seed of seeds) {
+  const unmet = new Set(situations);
+  const checkSeed = (seed: number) => {
     try {
-      check(new Dice(seed), (situation) => met.add(situation));
+      check(new Dice(seed), (situation) => unmet.delete(situation));
     } catch (error) {
       (error as Error).message = `PROPERTY_SEED=${seed}: ${(error as Error).message}`;
       throw error;
     }
-  }
-  const missed = only ? [] : situations.filter((situation) => !met.has(situation));
-  expect(missed, 'situations that no run met').toEqual([]);
+  };
+  if (only) return checkSeed(Number(only));
+  const isDue = (seed: number) =>
+    seed <= count * Number(scale) || (unmet.size > 0 && seed <= SEEDS_IN_SEARCH_OF_A_SITUATION);
+  for (let seed = 1; isDue(seed); seed++) checkSeed(seed);
+  expect([...unmet], 'situations that no run met').toEqual([]);
 }
