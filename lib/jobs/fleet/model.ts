@@ -45,6 +45,6 @@ export interface FleetPlan {
   readonly drain: readonly string[];
   readonly undrain: readonly string[];
   readonly end: readonly string[];
-  /** The desired capacity once those have ended. Never below the instances that remain. */
+  /** The desired capacity once those have ended. Below the instances that remain only if the maximum is. */
   readonly desired: number;
 }

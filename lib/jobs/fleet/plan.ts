@@ -109,6 +109,7 @@ function conclude(stock: Stock, isUnwanted: (host: Host) => boolean): FleetPlan 
     drain: names(ready.filter(isUnwanted).slice(0, Math.max(0, staying - fleet.hostsMin))),
     undrain: names([...drainingButBusy, ...needed, ...keptForMinimum]),
     end,
-    desired: Math.max(fleet.hostsMin, fleet.instances.length - end.length + toLaunch.length),
+    // Protected instances outlast a lowered maximum, but Auto Scaling refuses a desired capacity above it.
+    desired: Math.min(fleet.hostsMax, Math.max(fleet.hostsMin, fleet.instances.length - end.length + toLaunch.length)),
   };
 }

@@ -127,6 +127,12 @@ describe('shrinking', () => {
     expect(plan({ fleets: withMinimum, hosts: drained })[0]).toMatchObject({ undrain: ['a'], end: ['b'], desired: 1 });
   });
 
+  it('leaves busy hosts running past a lowered maximum, without asking for more than it', () => {
+    const lowered = [aFleet({ instances: ['a', 'b'], hostsMax: 1, desired: 1 })];
+    const hosts = ['a', 'b'].map((name) => aHost(name, { isBusy: true }));
+    expect(plan({ fleets: lowered, hosts })[0]).toMatchObject({ drain: [], end: [], desired: 1 });
+  });
+
   it('never touches a host outside its fleets', () => {
     const hosts = [aHost('idle'), aHost('drained', { state: 'drained' })];
     expect(plan({ hosts, idle: { idle: 99 } })[0]).toMatchObject({ drain: [], undrain: [], end: [] });
