@@ -20,7 +20,7 @@ export function toNanoseconds(ms: number): Nanoseconds {
   return ms * 1_000_000;
 }
 
-export function amountOf(amounts: ExactAmounts, type: string): number | bigint | undefined {
+function amountOf(amounts: ExactAmounts, type: string): number | bigint | undefined {
   return Object.hasOwn(amounts, type) ? amounts[type] : undefined;
 }
 

@@ -38,7 +38,7 @@ export function addExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  fairlead ${example}`).join('\n')}`);
 }
 
-export async function readText(target: Target, path: string, request?: ApiRequest): Promise<string> {
+async function readText(target: Target, path: string, request?: ApiRequest): Promise<string> {
   try {
     return await textOf(await target.fetch(path, request));
   } catch (cause) {

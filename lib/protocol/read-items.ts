@@ -23,9 +23,9 @@ import { shortPartitionName } from './wire.ts';
 /** A list whose items are read once the `rmID` beside it is known. */
 export type ItemList<Item> = Field<(rmID: string) => Item[]>;
 
-export const partitionAttribute = 'si/node-partition';
+const partitionAttribute = 'si/node-partition';
 
-export const nodeActions: readonly NodeAction[] = [
+const nodeActions: readonly NodeAction[] = [
   'UNKNOWN_ACTION_FROM_RM',
   'CREATE',
   'UPDATE',

@@ -57,7 +57,7 @@ export function ruleBody({ name, create, value, parent, filter }: RuleConfig): o
   });
 }
 
-export function templateBody({ max, guaranteed, maxApplications, properties }: QueueTemplate): object {
+function templateBody({ max, guaranteed, maxApplications, properties }: QueueTemplate): object {
   return sparse({
     Resources: sparse({ Guaranteed: quotaTexts(guaranteed), Max: quotaTexts(max) }),
     MaxApplications: maxApplications,

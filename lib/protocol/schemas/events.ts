@@ -19,7 +19,7 @@ const changeDetail = z.enum([
   ...prefixed('UG', 'USER_LIMIT', 'GROUP_LIMIT', 'APP_LINK', 'USER_RESOURCE', 'GROUP_RESOURCE'),
 ]);
 
-export const eventRecordSchema = z.object({
+const eventRecordSchema = z.object({
   type: z.enum(['REQUEST', 'APP', 'NODE', 'QUEUE', 'USERGROUP']),
   objectID: text,
   referenceID: text,

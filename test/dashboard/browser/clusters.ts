@@ -5,7 +5,7 @@ import type { Dev } from '../../support/dev.ts';
 import { eventually } from '../../support/eventually.ts';
 
 /** Posts requests as a resource manager would, each once the one before has been applied. */
-export function resourceManager(dev: Dev, rmID: string) {
+function resourceManager(dev: Dev, rmID: string) {
   return async (type, body) => {
     const id = randomUUID();
     await dev.sqs.send(

@@ -35,7 +35,7 @@ export function Empty({ title, children }: Titled): JSX.Element {
   );
 }
 
-export function Problem({ error, stale }: { error: Error; stale: boolean }): JSX.Element {
+function Problem({ error, stale }: { error: Error; stale: boolean }): JSX.Element {
   return (
     <p class="problem" role="alert">
       {error.message} <span>{stale ? 'Showing the last answer, and trying again.' : 'Trying again.'}</span>
