@@ -1,7 +1,8 @@
 import { html, raw } from 'hono/html';
+import { groupBy } from '../group-by.ts';
 import { compareNames, formatDuration, formatNumber } from './format.ts';
 import type { Markup } from './markup.ts';
-import type { ReportQueue, ReportRun } from './model.ts';
+import type { ReportRun } from './model.ts';
 import { summariseWaits } from './statistics.ts';
 import { style } from './style.ts';
 import { usageSection } from './usage.ts';
@@ -9,12 +10,7 @@ import { waitsSection } from './waits.ts';
 
 /** A run with one partition's queues: resources of different partitions do not add up. */
 function byPartition(run: ReportRun): ReportRun[] {
-  const partitions = new Map<string, ReportQueue[]>();
-  for (const queue of run.queues) {
-    const queues = partitions.get(queue.partition) ?? [];
-    partitions.set(queue.partition, queues);
-    queues.push(queue);
-  }
+  const partitions = groupBy(run.queues, (queue) => queue.partition);
   if (partitions.size <= 1) return [run];
   return [...partitions].map(([partition, queues]) => ({
     ...run,

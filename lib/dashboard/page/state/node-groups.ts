@@ -1,4 +1,5 @@
 import type { NodeBody } from '../../../api/bodies.ts';
+import { groupBy } from '../../../group-by.ts';
 import { amountOf, compareNames } from '../../../report/format.ts';
 
 /** More values than this, as with host names, make an attribute useless for grouping. */
@@ -28,13 +29,8 @@ export function groupingKeys(nodes: readonly NodeBody[]): string[] {
 }
 
 export function groupNodes(nodes: readonly NodeBody[], key: string | undefined): [name: string, nodes: NodeBody[]][] {
-  const groups = new Map<string, NodeBody[]>();
-  for (const node of nodes.toSorted((a, b) => compareNames(a.nodeID, b.nodeID))) {
-    const name = key === undefined ? 'All nodes' : (attributeOf(node, key) ?? `no ${key}`);
-    const group = groups.get(name) ?? [];
-    groups.set(name, group);
-    group.push(node);
-  }
+  const sorted = nodes.toSorted((a, b) => compareNames(a.nodeID, b.nodeID));
+  const groups = groupBy(sorted, (node) => (key === undefined ? 'All nodes' : (attributeOf(node, key) ?? `no ${key}`)));
   return [...groups].sort(([a], [b]) => compareNames(a, b));
 }
 
