@@ -55,6 +55,28 @@ it("filters applications, and pages one application's asks and explanation", asy
   ]);
 });
 
+it('pages histories by time, rules by position and utilisations by partition', async () => {
+  const queues = [{ name: 'root' }];
+  const placementrules = [{ name: 'user' }, { name: 'provided' }];
+  const cluster = aCluster(
+    JSON.stringify({
+      partitions: [
+        { name: 'default', queues, placementrules },
+        { name: 'gpu', queues },
+      ],
+    }),
+  );
+  cluster.simulation.wait(240);
+  for (const path of ['/history/apps', '/history/containers']) {
+    const points = await cluster.get(path);
+    expect(points).toHaveLength(5);
+    expect(await cluster.get(`${path}?limit=2&after=${points[1].timestamp}`)).toEqual(points.slice(2, 4));
+  }
+  expect(await cluster.get('P/placementrules?limit=1&after=1')).toMatchObject([{ name: 'provided' }]);
+  expect(await cluster.get('/scheduler/node-utilizations?limit=1')).toMatchObject([{ partition: 'default' }]);
+  expect(await cluster.get('/scheduler/node-utilizations?after=default')).toMatchObject([{ partition: 'gpu' }]);
+});
+
 it('compresses or refuses an answer over the cap, and never cuts it', async () => {
   const cluster = aCluster(undefined, { answerBytesMax: 5000 });
   cluster.nodes(names('node-', 100));

@@ -85,7 +85,7 @@ export function getContainerHistory(call: Call): HistoryBody[] {
 }
 
 /** Only minutes with a change are stored, so the others repeat the count before them. */
-function everyMinute({ history, nowMs }: Call, counted: 'applications' | 'containers'): [number, string][] {
+function everyMinute({ history, nowMs, request }: Call, counted: 'applications' | 'containers'): [number, string][] {
   const lastMinute = Math.floor(nowMs / minuteMs);
   const firstMinute = Math.max(
     Math.floor((history[0]?.timeMs ?? Infinity) / minuteMs),
@@ -96,7 +96,8 @@ function everyMinute({ history, nowMs }: Call, counted: 'applications' | 'contai
     while ((history[index + 1]?.timeMs ?? Infinity) < (minute + 1) * minuteMs) index++;
     points.push([toNanoseconds(minute * minuteMs), String(history[index]?.[counted] ?? 0)]);
   }
-  return points;
+  const after = readCount(request, 'after', 0) ?? -1;
+  return points.filter(([timestamp]) => timestamp > after).slice(0, readCount(request, 'limit', 1));
 }
 
 function recordBody(record: EventRecord): EventRecordBody {

@@ -5,9 +5,10 @@ import { quote } from '../../protocol/describe.ts';
 import { ApiError, listAnswer, type TextAnswer } from '../answer.ts';
 import type { NodeBody } from '../bodies.ts';
 import { percentages, sparse } from '../fields.ts';
-import { type Call, findPartition, parameter, partitionsOf } from '../lookup.ts';
+import { type Call, findPartition, parameter } from '../lookup.ts';
 import { pageOf, readFlag, readPaging, readSearch } from '../query.ts';
 import { foreignBody, pageOfAsks, placedBody } from './asks.ts';
+import { pageOfPartitions } from './partitions.ts';
 
 const bucketCount = 10;
 
@@ -32,7 +33,7 @@ export function getNode(call: Call): NodeBody {
 }
 
 export function getNodeUtilizations(call: Call): object[] {
-  return partitionsOf(call).map((partition) => ({
+  return pageOfPartitions(call).map((partition) => ({
     clusterId: partition.cluster.rmID,
     partition: partition.name,
     ...sparse({ utilizations: utilizationsOf(partition) }),

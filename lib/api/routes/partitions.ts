@@ -6,7 +6,7 @@ import type { StringMap } from '../../protocol/values.ts';
 import type { ClusterBody, PartitionBody, RuleBody } from '../bodies.ts';
 import { percentages, sparse, toNanoseconds } from '../fields.ts';
 import { type Call, findPartition, partitionsOf } from '../lookup.ts';
-import { pageOf, readPaging } from '../query.ts';
+import { pageOf, readCount, readPaging } from '../query.ts';
 
 export function listClusters(call: Call): ClusterBody[] {
   const { rmID, setup } = call.engine.cluster;
@@ -22,8 +22,11 @@ export function listPartitions(call: Call): PartitionBody[] {
   return pageOfPartitions(call).map(partitionBody);
 }
 
+/** Rules have no id and their order matters, so `after` counts those already read. */
 export function getPlacementRules(call: Call): RuleBody[] {
-  return rulesOf(findPartition(call));
+  return rulesOf(findPartition(call))
+    .slice(readCount(call.request, 'after', 0))
+    .slice(0, readCount(call.request, 'limit', 1));
 }
 
 export function getDemand(call: Call): Demand {
@@ -38,7 +41,7 @@ export function rulesOf({ config }: Partition): RuleBody[] {
   return [...config.placementRules.map(ruleBody), { name: 'recovery', parameters: { queue: RECOVERY_QUEUE } }];
 }
 
-function pageOfPartitions(call: Call): Partition[] {
+export function pageOfPartitions(call: Call): Partition[] {
   return pageOf(partitionsOf(call), ({ name }) => name, readPaging(call.request));
 }
 
