@@ -1,8 +1,19 @@
 import type { Command } from 'commander';
 import type { ApplicationBody, ExplanationBody } from '../../api/bodies.ts';
+import { defaultCluster } from '../../api/default-cluster.ts';
 import { explainJob } from '../../jobs/cli/why.ts';
-import { addExamples, addPartitionOptions, openCluster, type PartitionOptions } from '../cluster.ts';
+import { quote } from '../../protocol/describe.ts';
+import {
+  addExamples,
+  addPartitionOptions,
+  ClusterReader,
+  type PartitionOptions,
+  readClusterIds,
+  statusOf,
+} from '../cluster.ts';
+import { Refusal } from '../errors.ts';
 import { counted, harmless } from '../table.ts';
+import { openTarget } from '../target.ts';
 
 const keysShown = 3;
 
@@ -17,8 +28,8 @@ async function run(id: string, options: PartitionOptions): Promise<void> {
     console.log(options.json ? JSON.stringify(job.json) : job.text);
     return;
   }
-  const cluster = await openCluster(options);
-  const path = `${await cluster.partitionPath(options.partition)}/application/${encodeURIComponent(id)}`;
+  const cluster = await clusterOf(id, options);
+  const path = await applicationPath(cluster, id, options);
   if (options.json) {
     console.log(await cluster.text(`${path}/explain`));
     return;
@@ -26,6 +37,32 @@ async function run(id: string, options: PartitionOptions): Promise<void> {
   const application = await cluster.get<ApplicationBody>(`${path}?summary`);
   const explanation = await cluster.get<ExplanationBody>(`${path}/explain?limit=${keysShown}`);
   console.log(describe(application, explanation).map(harmless).join('\n'));
+}
+
+async function applicationPath(cluster: ClusterReader, id: string, { partition }: PartitionOptions): Promise<string> {
+  return `${await cluster.partitionPath(partition)}/application/${encodeURIComponent(id)}`;
+}
+
+/** Among several clusters, an id that only one of them has needs no `--rm`. */
+async function clusterOf(id: string, options: PartitionOptions): Promise<ClusterReader> {
+  const target = await openTarget(options);
+  const rmIDs = options.rm === undefined ? await readClusterIds(target) : [options.rm];
+  const usual = defaultCluster(rmIDs);
+  if (usual !== undefined) return new ClusterReader(target, usual);
+  const holders: string[] = [];
+  for (const rmID of rmIDs) {
+    const cluster = new ClusterReader(target, rmID);
+    try {
+      await cluster.text(`${await applicationPath(cluster, id, options)}?summary`);
+      holders.push(rmID);
+    } catch (error) {
+      if (statusOf(error) !== 404) throw error;
+    }
+  }
+  const [holder, another] = holders;
+  if (holder === undefined) throw new Refusal(`there is no job of yours, and no live application, named ${quote(id)}`);
+  if (another === undefined) return new ClusterReader(target, holder);
+  throw new Refusal(`${quote(id)} is in several clusters (${holders.join(', ')}): choose one with --rm`);
 }
 
 function describe(application: ApplicationBody, { waiting }: ExplanationBody): string[] {

@@ -159,3 +159,14 @@ describe('--stack', () => {
     vi.unstubAllEnvs();
   });
 });
+
+// Last, since the commands above rely on there being one cluster.
+it('finds the cluster of an application when there are several', async () => {
+  const other = connect(dev, 'other', { config: queues(2) });
+  await other.start();
+  const add = (applicationID) => other.addApplications([{ applicationID, queueName: 'root.ml', ugi: { user: 'bo' } }]);
+  await Promise.all([add('solo'), add(oddName)]);
+  expect(await print('why', 'solo')).toContain('solo is New in root.ml');
+  await expect(run('why', oddName)).rejects.toThrow('is in several clusters (gpus, other)');
+  await expect(run('why', 'absent')).rejects.toThrow('no live application, named "absent"');
+});
