@@ -27,7 +27,7 @@ async function serve({ fetch, jobsFetch }: Target, port: number): Promise<string
 
 export function define(command: Command): void {
   addTargetOptions(command)
-    .description('print a link to the web dashboard; for a stack, serve it on this machine')
+    .description('Print a link to the web dashboard; for a stack, serve it on this machine.')
     .addOption(
       new Option('--port <port>', 'with --stack, the port on 127.0.0.1').argParser(parsePort).default(0, 'a free one'),
     )

@@ -36,7 +36,7 @@ async function dev({ config: file, ...options }: StackOptions): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .description('run the scheduler on this machine, with its SQS queues, REST API, dashboard and job API')
+    .description('Run the scheduler on this machine, with its SQS queues, REST API, dashboard and job API.')
     .option('--port <port>', 'the port on 127.0.0.1; 0 picks a free one', parsePort, 9080)
     .option('--data <dir>', 'where queues and state are kept', '.fairlead')
     .option('--no-cycle', 'apply and answer requests, but place nothing')

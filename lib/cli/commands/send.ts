@@ -27,7 +27,7 @@ async function send(file: string, options: TargetOptions & PlayOptions): Promise
 
 export function define(command: Command): void {
   addTargetOptions(command)
-    .description("post a scenario's requests to a running scheduler, and print their replies")
+    .description("Post a scenario's requests to a running scheduler, and print their replies.")
     .argument('<file>', 'one JSON object a line, as for `fairlead simulate`')
     .option('--json', 'print one JSON object for each line')
     .option('--real-time', 'sit out the waits in the file, instead of skipping them')

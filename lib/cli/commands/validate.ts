@@ -78,7 +78,7 @@ function validate(file: string, options: { json?: boolean }): void {
 
 export function define(command: Command): void {
   command
-    .description('check a queue configuration and print its queue tree')
+    .description('Check a queue configuration and print its queue tree.')
     .argument('<file>', 'queues.yaml, or a Kubernetes ConfigMap that holds it')
     .option('--json', 'print the verdict, errors and warnings as JSON')
     .addHelpText(
