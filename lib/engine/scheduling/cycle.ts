@@ -39,15 +39,26 @@ export function finishCycle(partition: Partition): void {
   signalOutstanding(partition);
 }
 
+/** A preemption that failed would fail again, unless something has changed since or a reservation has gone stale. */
+function nextUsefulRetry({ agenda, cluster, reserved }: Partition): number {
+  const { nextAt } = agenda.retries;
+  const triedAt = nextAt - delays.preemptionRetry;
+  if (nextAt === Infinity || triedAt <= cluster.changedAt) return nextAt;
+  let next = Infinity;
+  for (const { createdAt } of reserved) {
+    const staleAt = createdAt + delays.staleReservation + 1;
+    if (staleAt > triedAt) next = Math.min(next, staleAt);
+  }
+  return Math.max(next, nextAt);
+}
+
 /** When time alone next makes a cycle worth running. */
 export function nextCycleAt(partition: Partition): number {
-  const { agenda, cluster } = partition;
-  // A preemption that failed would fail again unless something has changed since.
-  const isRetryUseful = agenda.retries.nextAt - delays.preemptionRetry <= cluster.changedAt;
+  const { agenda } = partition;
   return Math.min(
     agenda.alarms.nextAt,
     agenda.backoffs.nextAt,
-    isRetryUseful ? agenda.retries.nextAt : Infinity,
+    nextUsefulRetry(partition),
     nextReservationExpiry(partition),
     nextQuotaDeadline(partition),
   );

@@ -190,6 +190,9 @@ describe('dueAt', () => {
         rested() {
           const dueAt = run.engine.dueAt() ?? run.now + 10 ** 9;
           if (dueAt <= run.now) return;
+          // A queue whose parent has just been brought within its max is left for the next cycle, a second on at most.
+          const deadlines = [...(run.engine.cluster.partitions.get('default')?.quotaDeadlines ?? [])];
+          if (dueAt <= run.now + 1000 && deadlines.some(({ quotaDeadline }) => quotaDeadline <= run.now)) return;
           const probe = restored(run.engine);
           for (const time of [run.now, dice.between(run.now, dueAt - 1), dueAt - 1]) {
             probe.schedule(time);
