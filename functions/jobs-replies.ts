@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { SQSEvent } from 'aws-lambda';
 import { parseReplyMessage } from '../lib/client/index.ts';
 import { takeReplies } from '../lib/jobs/controller/replies.ts';
@@ -5,6 +6,8 @@ import type { Environment } from '../lib/jobs/controller/settings.ts';
 import { openController } from '../lib/jobs/open-controller.ts';
 
 type Handler = (event: SQSEvent) => Promise<void>;
+
+const retryPausesMs = [100, 1000, 3000];
 
 /** Reads the reply queue of the cluster `jobs`. A failure fails the whole batch, which keeps its order. */
 export function createHandler(environment: Environment): Handler {
@@ -18,6 +21,15 @@ export function createHandler(environment: Environment): Handler {
         return [];
       }
     });
+    // A batch that fails holds up its stream for the whole visibility timeout, so a passing fault is ridden out here.
+    for (const pauseMs of retryPausesMs) {
+      try {
+        return await takeReplies(controller, messages);
+      } catch (error) {
+        controller.warn('could not take a batch of replies; trying again', error);
+        await sleep(pauseMs);
+      }
+    }
     await takeReplies(controller, messages);
   };
 }

@@ -10,7 +10,7 @@ import { runCli, spawnCli } from '../support/cli.ts';
 import { startDev } from '../support/dev.ts';
 
 const samples = 11;
-const tasks = 1000;
+const tasks = 500;
 const slotsPerAgent = 8;
 /** Longer than the cycle lingers, so that each sample meets a stack at rest. */
 const idleMs = 1500;

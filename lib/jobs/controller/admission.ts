@@ -12,6 +12,7 @@ export interface User {
   readonly groups: readonly string[];
 }
 
+/** From the start of the call, which the function's timeout of 30 s must outlast. */
 const verdictWaitMs = 20_000;
 
 function idOf(user: string, token: string): string {
@@ -22,6 +23,7 @@ function idOf(user: string, token: string): string {
 /** Stores a job and waits for the scheduler's verdict. A refused job is deleted again; a slow verdict leaves it waiting. */
 export async function submit(controller: Controller, user: User, submission: Submission): Promise<Job> {
   const { link, catalogue, jobs, doorbell } = controller;
+  const answerBy = performance.now() + verdictWaitMs;
   await link.ensureRegistered();
   const id = idOf(user.name, submission.token);
   if (!(await jobs.change(id, () => {}))) {
@@ -31,7 +33,7 @@ export async function submit(controller: Controller, user: User, submission: Sub
     await jobs.create(newJob(listing, user.groups, submission), { command, env, directory });
   }
   const isDecided = (job?: Job): boolean => !job || job.admitted || job.endedAt !== undefined;
-  const job = await doorbell.until(jobTopic(id), verdictWaitMs, () => jobs.read(id), isDecided);
+  const job = await doorbell.until(jobTopic(id), answerBy - performance.now(), () => jobs.read(id), isDecided);
   if (!job) throw new JobApiError(503, 'the job was deleted while it was being submitted');
   if (job.ending !== 'failed' || job.next > 0) return job;
   await jobs.change(id, () => {});

@@ -1,8 +1,9 @@
 // Hands tasks to agents, and takes their results and output.
 import { JobApiError } from '../errors.ts';
 import type { AppendRequest, AssignedJob, SyncAnswer, SyncRequest } from '../requests.ts';
-import { type Controller, inParallel } from './controller.ts';
+import type { Controller } from './controller.ts';
 import { jobsOn, ringsOf } from './hosts.ts';
+import { inParallel } from './in-parallel.ts';
 import { isRunning, type Job, keyOf } from './job.ts';
 import { jobTopic } from './jobs.ts';
 import { hearFrom } from './membership.ts';

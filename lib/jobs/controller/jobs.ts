@@ -6,6 +6,7 @@ import { pack, type Table, unpack } from '../store/table.ts';
 import type { Cluster } from './cluster.ts';
 import type { Doorbell } from './doorbell.ts';
 import type { Hosts } from './hosts.ts';
+import { inParallel } from './in-parallel.ts';
 import type { Job, JobEffect } from './job.ts';
 import { JobChange } from './job-change.ts';
 
@@ -69,10 +70,8 @@ export class Jobs {
 
   async #carryOut(job: Job, effect: JobEffect, stamp: string): Promise<void> {
     const { cluster, hosts, catalogue, doorbell } = this.#parts;
-    await Promise.all([
-      cluster.carryOut(job, effect, stamp),
-      ...(effect.ring ?? []).map((host) => hosts.ring(host, job.id)),
-    ]);
+    const rings = (effect.ring ?? []).map((host) => () => hosts.ring(host, job.id));
+    await inParallel([() => cluster.carryOut(job, effect, stamp), ...rings], (step) => step());
     if (effect.endedAt !== undefined) await catalogue.close(job, effect.endedAt);
     const isJustAdmitted = job.startedAt === undefined && effect.asks !== undefined;
     if (isJustAdmitted || effect.endedAt !== undefined) doorbell.ring(jobTopic(job.id));

@@ -1,8 +1,9 @@
 // How hosts join, stay and go.
 import { JobApiError } from '../errors.ts';
 import type { JoinAnswer, JoinRequest, Lease, WatchAnswer, WatchRequest } from '../requests.ts';
-import { type Controller, inParallel } from './controller.ts';
+import type { Controller } from './controller.ts';
 import { type Host, hostTopic, jobsOn, ringsOf, type StoredHost } from './hosts.ts';
+import { inParallel } from './in-parallel.ts';
 
 const heartbeatsPerSilence = 10;
 const pollMsMax = 1000;

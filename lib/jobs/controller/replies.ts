@@ -1,7 +1,8 @@
 import type { Reply, ReplyMessage, WireAllocation, WireRelease } from '../../client/index.ts';
 import { jobIdPattern } from '../names.ts';
 import { findQueue } from './admission.ts';
-import { type Controller, inParallel } from './controller.ts';
+import type { Controller } from './controller.ts';
+import { inParallel } from './in-parallel.ts';
 import { applicationOf, type Job, jobIdOf } from './job.ts';
 import type { JobChange } from './job-change.ts';
 

@@ -1,7 +1,8 @@
 import { limits } from '../../protocol/limits.ts';
 import type { Listing } from '../store/catalogue.ts';
 import { admitLate } from './admission.ts';
-import { type Controller, inParallel } from './controller.ts';
+import type { Controller } from './controller.ts';
+import { inParallel } from './in-parallel.ts';
 import { isRunning } from './job.ts';
 import { isSilent, removeHost } from './membership.ts';
 
