@@ -1,7 +1,7 @@
 import { limits } from '../protocol/limits.ts';
 
 /** Where a forced application goes when nothing else takes it. No configuration may use the name. */
-const recoveryQueueName = '@recovery@';
+export const recoveryQueueName = '@recovery@';
 
 /** One part of a queue path, without dots. */
 export function isQueueName(part: string): boolean {

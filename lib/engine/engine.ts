@@ -72,12 +72,12 @@ export class Engine {
     const { cluster } = this;
     this.advance(now);
     this.#isAtRest = false;
-    const before = this.#decisions();
+    const before = this.#footprint();
     const partitions = inArrivalOrder(cluster.partitions.values());
     let work = stepsMax;
     for (const partition of partitions) if (work > 0) work = decide(partition, work);
     if (work > 0) for (const partition of partitions) finishCycle(partition);
-    if (this.#decisions() !== before) cluster.changedAt = cluster.now;
+    if (this.#footprint() !== before) cluster.changedAt = cluster.now;
     this.#isAtRest = work > 0;
     return this.#isAtRest;
   }
@@ -162,7 +162,11 @@ export class Engine {
     return Math.min(...[...this.cluster.partitions.values()].map(nextCycleAt));
   }
 
-  #decisions(): number {
-    return [...this.cluster.partitions.values()].reduce((sum, { agenda }) => sum + agenda.decisions, 0);
+  /** Moves with anything that could let a failed preemption succeed. A reservation cancelled and made again could not. */
+  #footprint(): string {
+    const partitions = [...this.cluster.partitions.values()];
+    return partitions
+      .map(({ agenda, reserved }) => [agenda.decisions - agenda.reservationChanges, reserved.size])
+      .join();
   }
 }

@@ -1,6 +1,6 @@
 import { aclGrants, filterAdmits } from '../../config/access.ts';
 import type { RuleConfig } from '../../config/model.ts';
-import { isQueueName } from '../../config/names.ts';
+import { isQueueName, recoveryQueueName } from '../../config/names.ts';
 import { quote } from '../../protocol/describe.ts';
 import type { Partition } from '../partition.ts';
 import { type Queue, RECOVERY_QUEUE } from '../queues/queue.ts';
@@ -49,7 +49,7 @@ export function nearestQueue(partition: Partition, path: string): Queue {
 
 function objectionTo(partition: Partition, path: string, { user, groups, isForced }: Applicant): string | undefined {
   if (path === RECOVERY_QUEUE && isForced) return undefined;
-  if (path.split('.').includes('@recovery@')) return 'the name @recovery@ is reserved';
+  if (path.split('.').includes(recoveryQueueName)) return `the name ${recoveryQueueName} is reserved`;
   const queue = nearestQueue(partition, path);
   const exists = queue.path === path;
   if (exists && !queue.spec.isLeaf) return `queue ${path} is not a leaf`;

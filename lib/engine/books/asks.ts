@@ -78,6 +78,7 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
   } else {
     node.reservations = sign > 0 ? [...node.reservations, ask] : node.reservations.filter((other) => other !== ask);
     setMember(partition.reserved, ask, sign > 0);
+    partition.agenda.reservationChanges++;
     if (partition.reserved.size === 0) partition.reservedAsksSince = Infinity;
     else if (sign > 0) partition.reservedAsksSince = Math.min(partition.reservedAsksSince, ask.createdAt);
     if (sign < 0) partition.agenda.loosen();

@@ -68,7 +68,7 @@ function rereadLimits(queue: Queue): void {
   }
 }
 
-export function relistPreemptors(queue: Queue): void {
+function relistPreemptors(queue: Queue): void {
   for (const application of queue.applications) {
     for (const ask of application.pendingAsks()) if (ask.has(Flag.allowPreemptOther)) relist(ask);
   }

@@ -1,4 +1,6 @@
 // Gangs that have waited a minute, or have preempted, are served by seniority before ordinary scheduling.
+
+import { groupBy } from '../../group-by.ts';
 import { Flag } from '../applications/ask.ts';
 import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
@@ -6,7 +8,7 @@ import { compareNodeIds, type Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import { addTo, fits, NOTHING, sumOf, type Vector } from '../resources/vector.ts';
 import { unreserve } from '../scheduling/reservations.ts';
-import { groupBy, inArrivalOrder, obtain } from '../structures/collections.ts';
+import { inArrivalOrder, obtain } from '../structures/collections.ts';
 import { compareSeniority, type Gang, type Roster } from './gang.ts';
 import { dropHold, takeHold } from './holds.ts';
 import { type Ground, largestFirst, type Plan, pack } from './packing.ts';

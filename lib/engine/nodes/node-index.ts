@@ -1,6 +1,7 @@
+import { groupBy } from '../../group-by.ts';
 import type { Shape } from '../resources/shape.ts';
 import { fits, type Vector } from '../resources/vector.ts';
-import { groupBy, obtain, setMember } from '../structures/collections.ts';
+import { obtain, setMember } from '../structures/collections.ts';
 import { Constraint, type ConstraintSpec, constraintKey } from './constraint.ts';
 import { compareNodeIds, type Node } from './node.ts';
 import type { NodeOrder } from './node-order.ts';

@@ -1,10 +1,11 @@
+import { groupBy } from '../../group-by.ts';
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import { fits } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
-import { groupBy, inArrivalOrder } from '../structures/collections.ts';
+import { inArrivalOrder } from '../structures/collections.ts';
 import { outgrow, startSwap } from './swaps.ts';
 
 /** Pairs waiting members with free placeholders, application by application in fair order. */

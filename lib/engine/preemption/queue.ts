@@ -1,4 +1,6 @@
 // Queue preemption: an ask within its queue's guarantee evicts work of queues that are over theirs.
+
+import { groupBy } from '../../group-by.ts';
 import type { Ask } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Roster } from '../gangs/gang.ts';
@@ -10,7 +12,7 @@ import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
 import { addTo, at, fits, type Vector } from '../resources/vector.ts';
 import { reserve, unreserve } from '../scheduling/reservations.ts';
-import { groupBy, inArrivalOrder } from '../structures/collections.ts';
+import { inArrivalOrder } from '../structures/collections.ts';
 import { Planner, type Site } from './planner.ts';
 import { Scope } from './scope.ts';
 import { markTriggered, Trial } from './trial.ts';

@@ -1,4 +1,6 @@
 // Quota preemption: a queue that has stayed over its own max until its deadline is brought back within it.
+
+import { groupBy } from '../../group-by.ts';
 import type { Ask } from '../applications/ask.ts';
 import type { Partition } from '../partition.ts';
 import { reportQueue, wireBound } from '../queues/events.ts';
@@ -6,7 +8,7 @@ import type { Queue } from '../queues/queue.ts';
 import { isExceeded } from '../resources/bound.ts';
 import { describeAmounts } from '../resources/types.ts';
 import { at, compareVectors, sumOf, type Vector } from '../resources/vector.ts';
-import { groupBy, inArrivalOrder } from '../structures/collections.ts';
+import { inArrivalOrder } from '../structures/collections.ts';
 import { setQuotaDeadline } from './quota-deadlines.ts';
 import { compareNewestFirst, reluctance, Trial, takeableUnder, type Unit, unitOf } from './trial.ts';
 

@@ -1,4 +1,5 @@
 import type { Acl, LimitConfig, QueueSettings, QueueTemplate } from '../../config/model.ts';
+import { recoveryQueueName } from '../../config/names.ts';
 import { queueSettings } from '../../config/properties.ts';
 import type { StringMap } from '../../protocol/values.ts';
 import type { Application } from '../applications/application.ts';
@@ -14,7 +15,7 @@ import { Entry, OrderedSet } from '../structures/ordered-set.ts';
 
 export const LOWEST_PRIORITY = -(2 ** 31);
 const HIGHEST_PRIORITY = 2 ** 31 - 1;
-export const RECOVERY_QUEUE = 'root.@recovery@';
+export const RECOVERY_QUEUE = `root.${recoveryQueueName}`;
 
 /** A queue's stored settings. Its `properties` include the inherited ones. */
 export interface QueueSpec extends QueueTemplate {

@@ -42,10 +42,6 @@ export function hasRoom(bound: Bound | undefined, used: Total, need: Vector): bo
   return true;
 }
 
-export function couldEverHold(bound: Bound | undefined, need: Vector): boolean {
-  return !bound || bound.types.every((type) => at(need, type) <= bound.total.at(type));
-}
-
 export function isExceeded(bound: Bound | undefined, used: Total): boolean {
   return bound?.types.some((type) => bound.total.minus(used, type) < 0) ?? false;
 }

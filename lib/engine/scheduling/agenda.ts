@@ -36,6 +36,8 @@ export class Agenda {
   holdsAreStale = false;
   /** Rises with every change to what is placed, reserved or being released. */
   decisions = 0;
+  /** How many of those began or ended an ask's own reservation. */
+  reservationChanges = 0;
   /** Effort spent, in units of about one decision. */
   work = 0;
 

@@ -1,4 +1,6 @@
 // Asks that have reserved a node go before all others, in the usual order among themselves.
+
+import { groupBy } from '../../group-by.ts';
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
@@ -8,7 +10,7 @@ import type { Partition } from '../partition.ts';
 import { preemptOnRequiredNode } from '../preemption/required-node.ts';
 import type { Shape } from '../resources/shape.ts';
 import { fits } from '../resources/vector.ts';
-import { groupBy, inArrivalOrder, obtain } from '../structures/collections.ts';
+import { inArrivalOrder, obtain } from '../structures/collections.ts';
 import { FairWalk } from './fair-walk.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';

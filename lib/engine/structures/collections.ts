@@ -1,4 +1,4 @@
-export function bySerial(a: { readonly serial: number }, b: { readonly serial: number }): number {
+function bySerial(a: { readonly serial: number }, b: { readonly serial: number }): number {
   return a.serial - b.serial;
 }
 
@@ -22,17 +22,6 @@ export function obtain<K, V>(
     map.set(key, value);
   }
   return value;
-}
-
-export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K, V[]> {
-  const groups = new Map<K, V[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export function setMember<T>(set: Set<T>, item: T, isMember: boolean): void {

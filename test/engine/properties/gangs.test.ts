@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'vitest';
-import { groupBy } from '../../../lib/engine/structures/collections.ts';
+import { groupBy } from '../../../lib/group-by.ts';
 import type { NodeItem } from '../../../lib/protocol/requests.ts';
 import { canSeat } from './brute-force.ts';
 import { isComplete, isMember, partyOf, placementsIn } from './decisions.ts';
