@@ -1,6 +1,6 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { readAskTags, TagError } from '../../protocol/constraints.ts';
+import { parseSelector, SelectorError } from '../../protocol/selector.ts';
 import type { JobDetail, JobPage, JobProgress, LogPage } from '../bodies.ts';
 import { submit, type User } from '../controller/admission.ts';
 import type { Controller } from '../controller/controller.ts';
@@ -106,8 +106,8 @@ function userOf(context: Context<ApiEnv>): User {
 
 function checkSelector(selector: string | undefined): void {
   try {
-    if (selector) readAskTags({ 'fairlead/selector': selector });
+    if (selector) parseSelector(selector);
   } catch (error) {
-    throw error instanceof TagError ? new JobApiError(400, error.message) : error;
+    throw error instanceof SelectorError ? new JobApiError(400, `selector: ${error.message}`) : error;
   }
 }

@@ -86,7 +86,7 @@ it('refuses bad submissions by field, and stores nothing of them', async () => {
     [aSubmission({ env: ['CUDA_VISIBLE_DEVICES=0'] }), 'Fairlead sets itself'],
     [aSubmission({ resources: { gpu: 1 } }), 'resources: must ask for some cpu'],
     [aSubmission({ gang: true, count: limits.jobTasksAtOnce + 1 }), 'count: a gang has at most'],
-    [aSubmission({ selector: 'a in (' }), 'selector'],
+    [aSubmission({ selector: 'a in (' }), 'selector: expected a value'],
     [aSubmission({ queue: 'nowhere' }), 'queue nowhere does not take the job'],
     [aSubmission({ queue: 'no$such' }), 'queue no$such does not take the job'],
   ];
