@@ -94,6 +94,9 @@ export function expiredReservations({ reserved, cluster }: Partition): Ask[] {
 
 export function nextReservationExpiry({ reserved, cluster }: Partition): number {
   let next = Infinity;
-  for (const ask of reserved) if (expiresAt(ask) > cluster.now) next = Math.min(next, expiresAt(ask));
+  for (const ask of reserved) {
+    const at = expiresAt(ask);
+    if (at > cluster.now && at < next && !hasQuota(ask)) next = at;
+  }
   return next;
 }

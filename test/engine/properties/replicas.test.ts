@@ -206,7 +206,7 @@ describe('dueAt', () => {
   });
 
   it('runs out once the resource manager falls silent', () => {
-    forSeeds(10, ['idle with asks waiting', 'idle after a failed preemption'], (dice, meet) => {
+    forSeeds(50, ['idle with asks waiting', 'idle after a failed preemption'], (dice, meet) => {
       const run = new Run(dice).play();
       for (let wakes = 0, at = run.engine.dueAt(); at !== undefined; at = run.engine.dueAt()) {
         assert(++wakes < 500, 'the engine keeps waking');
