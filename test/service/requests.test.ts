@@ -56,6 +56,16 @@ describe('a bad request', () => {
 });
 
 describe('a good request', () => {
+  it('outlasts a short outage of the table without being delivered again', async () => {
+    const { cloud, rm, wait, settle } = await aRunningStack();
+    cloud.weather.set({ throttle: 1 });
+    const sent = rm.send('NodeRequest', { nodes: [aNode('n2')] });
+    await wait(5000);
+    cloud.weather.set({});
+    await settle();
+    expect([sent.copies[0].receives, refusalOf(sent)]).toEqual([1, undefined]);
+  });
+
   it('outlasts any outage of the table', async () => {
     const { cloud, rm, wait, settle } = await aRunningStack();
     cloud.weather.set({ throttle: 1 });

@@ -1,5 +1,6 @@
 import { isRmID } from '../../protocol/read-request.ts';
 import type { Lane } from '../../protocol/values.ts';
+import { NewerFormatError } from '../../store/format.ts';
 import { enrol } from '../../store/registry.ts';
 import { ClusterLink, type Heads } from '../cluster-link.ts';
 import type { Runtime } from '../runtime.ts';
@@ -17,6 +18,7 @@ import type { Delivery } from './rules.ts';
 
 /** A handler sends for this long at most, and leaves an older backlog of messages to the cycle. */
 const sendingMsMax = 10_000;
+const pauseMsMax = 8000;
 
 interface LaneMemory {
   readonly writer: LaneWriter;
@@ -43,14 +45,30 @@ export class LaneService {
     const failed = groups.map(async (group) => {
       const left = deliveries.filter((delivery) => delivery.group === group);
       try {
-        if (isRmID(group)) await this.#cache.use(group, (memory) => this.#serve(group, memory, left, stopAt));
-        else await this.#turnAway(left, () => `MessageGroupId: ${group} is not an rmID`);
+        await this.#persist(stopAt, () =>
+          isRmID(group)
+            ? this.#cache.use(group, (memory) => this.#serve(group, memory, left, stopAt))
+            : this.#turnAway(left, () => `MessageGroupId: ${group} is not an rmID`),
+        );
       } catch (error) {
         this.#runtime.telemetry.error('Requests could not be applied, and will come again', { rmID: group, error });
       }
       return left.map(({ messageID }) => messageID);
     });
     return (await Promise.all(failed)).flat();
+  }
+
+  /** Rides out a short outage, because a failed message hides its whole group for minutes. */
+  async #persist(stopAt: number, work: () => Promise<void>): Promise<void> {
+    const { clock } = this.#runtime.ports;
+    for (let pauseMs = 1000; ; pauseMs *= 2) {
+      try {
+        return await work();
+      } catch (error) {
+        if (error instanceof NewerFormatError || pauseMs > pauseMsMax || clock.now() + pauseMs >= stopAt) throw error;
+        await clock.sleep(pauseMs);
+      }
+    }
   }
 
   /** Takes out of `left` each message that is safely dealt with. */
