@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    // The end-to-end tests mostly wait, so even two cores have room for three files at once.
+    maxWorkers: 3,
     // Generous, because these only catch hangs: speed is judged by the benchmark.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { Refusal } from './errors.ts';
 
 type CommandModule = { define(command: Command): void };
@@ -37,6 +38,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 const program = new Command('fairlead')
   .description('A serverless scheduler for shared compute fleets.')
+  .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride();
 const all = Object.entries(commands);

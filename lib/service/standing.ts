@@ -36,23 +36,3 @@ export function needsCycle(heads: Heads, now: number): boolean {
 export function owesMessages(heads: Heads): boolean {
   return streamNames.some((name) => channels.some((channel) => heads[name].owes(channel)));
 }
-
-/** Why a request does not belong to the current epoch, and the one it does belong to. */
-export function epochMismatch(
-  { epoch, since }: Registration,
-  request: { readonly epoch?: number; readonly sentAt: number },
-): { reason: string; epoch: number } | undefined {
-  // Zero is what a protobuf library writes for "not set".
-  if (!request.epoch) {
-    if (request.sentAt >= since) return undefined;
-    return {
-      reason: `epoch: the request was sent before the registration that began epoch ${epoch}`,
-      epoch: epoch - 1,
-    };
-  }
-  if (request.epoch === epoch) return undefined;
-  return {
-    reason: `epoch: the request is for epoch ${request.epoch}, and the cluster is in epoch ${epoch}`,
-    epoch: request.epoch,
-  };
-}

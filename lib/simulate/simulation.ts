@@ -4,6 +4,7 @@ import type { EventRecord, EventType } from '../protocol/events.ts';
 import { laneOf, readRequest } from '../protocol/read-request.ts';
 import type { Reply } from '../protocol/replies.ts';
 import type { Request } from '../protocol/requests.ts';
+import { epochMismatch, isExemptFromEpoch } from '../service/epochs.ts';
 import { InfraLedger, unregisteredReason } from '../service/infra-ledger.ts';
 import { NodeInventory } from '../service/node-inventory.ts';
 
@@ -34,9 +35,10 @@ class SimulatedCluster {
 
   /** Returns the reply of the request's own lane; the engine's come with its output. */
   apply(request: Request, now: number): Reply | undefined {
-    if (request.epoch !== undefined && request.epoch < this.ledger.epoch) {
-      return refusal(`epoch ${request.epoch} is older than the cluster's epoch ${this.ledger.epoch}`, request.id);
-    }
+    const { epoch, registered } = this.ledger;
+    const isJudged = registered && !isExemptFromEpoch(request, epoch);
+    const mismatch = isJudged && epochMismatch({ epoch, since: now }, { epoch: request.epoch, sentAt: now });
+    if (mismatch) return refusal(mismatch.reason, request.id);
     const { reply, command } = this.#decide(request);
     if (command) this.engine.apply(command, now);
     return reply;

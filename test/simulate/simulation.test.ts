@@ -42,11 +42,17 @@ describe('a simulation', () => {
   it.each<[string, object[], object, RegExp]>([
     ['an unregistered RM', [], application, /regist/],
     ['an older epoch', [register(), register()], { ...application, epoch: 1 }, /epoch 1/],
+    ['an epoch that has not begun', [register()], { ...application, epoch: 9 }, /epoch 9/],
     ['a malformed body', [register()], { type: 'NodeRequest', body: { rmID: 'rm', nodes: 7 } }, /nodes/],
   ])('answers %s with an error', (_, before, message, reason) => {
     expect(given(...before).send(message).replies).toMatchObject([
       { type: 'ErrorResponse', body: { reason: expect.stringMatching(reason) } },
     ]);
+  });
+
+  it('reads epoch 0 as no epoch', () => {
+    const { replies } = given(register()).send({ ...node, epoch: 0 });
+    expect(replies).toMatchObject([{ type: 'NodeResponse', body: { accepted: [{}] } }]);
   });
 
   it('keeps clusters apart', () => {

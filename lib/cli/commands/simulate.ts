@@ -75,7 +75,7 @@ async function simulate(files: readonly string[], options: Options): Promise<voi
 
 export function define(command: Command): void {
   command
-    .description('play scenario files through the scheduler on a virtual clock')
+    .description('Play scenario files through the scheduler on a virtual clock.')
     .argument('<file...>', 'one JSON object a line: a request, {"wait": SECONDS} or {"get": "/ws/v1/…"}')
     .option('--json', 'print one JSON line for each line played')
     .option(

@@ -1,7 +1,8 @@
 import type { InfraLaneRequest, Request } from '../../protocol/requests.ts';
 import type { StringMap } from '../../protocol/values.ts';
+import { epochMismatch, isExemptFromEpoch } from '../epochs.ts';
 import { InfraLedger } from '../infra-ledger.ts';
-import { epochMismatch, noRegistration, type Registration } from '../standing.ts';
+import { noRegistration, type Registration } from '../standing.ts';
 import type { LaneRecords } from './records.ts';
 import type { Circumstances, LaneRules, Ruling } from './rules.ts';
 
@@ -27,8 +28,7 @@ export class InfraRules implements LaneRules {
     const request = sent as InfraLaneRequest;
     const { since, ...ledgerState } = this.registration;
     const registering = request.type === 'RegisterResourceManagerRequest';
-    // An RM may register with an epoch from an earlier table, and to ask whether it is registered does no harm.
-    const exempt = registering && (request.ifAbsent || (request.epoch ?? 0) > ledgerState.epoch);
+    const exempt = isExemptFromEpoch(request, ledgerState.epoch);
     // The lane's own order settles which registration a request without an epoch follows.
     const refusal = exempt ? undefined : epochMismatch(this.registration, { epoch: request.epoch, sentAt: Infinity });
     if (refusal) return { refusal };

@@ -1,7 +1,7 @@
 import type { NodeRequest, Request } from '../../protocol/requests.ts';
+import { epochMismatch } from '../epochs.ts';
 import { InfraLedger, unregisteredReason } from '../infra-ledger.ts';
 import { type InventoryState, NodeInventory } from '../node-inventory.ts';
-import { epochMismatch } from '../standing.ts';
 import type { LaneRecords } from './records.ts';
 import type { Circumstances, LaneRules, Ruling } from './rules.ts';
 

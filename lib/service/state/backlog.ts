@@ -3,9 +3,9 @@ import type { Lane } from '../../protocol/values.ts';
 import { inParallel } from '../../store/bulk.ts';
 import { type StoredEntry, unpackEntry } from '../../store/entry.ts';
 import type { ClusterLink, Heads } from '../cluster-link.ts';
+import { epochMismatch } from '../epochs.ts';
 import { LaneRecords, type Step } from '../lanes/records.ts';
 import type { Refusal } from '../lanes/rules.ts';
-import { epochMismatch } from '../standing.ts';
 import type { Progress } from './progress.ts';
 
 const entriesPerRead: Readonly<Record<Lane, number>> = { infra: 256, node: 256, allocation: 32 };
