@@ -18,7 +18,7 @@ const expectedErrors = ['InjectedFault', 'ConflictError', 'GapError'];
  * - `unattended`: calm, and the cycle is off until the end.
  * - `long`: stormy, and then long enough for storage to show whether it grows.
  */
-export function kindOf(seed: number) {
+function kindOf(seed: number) {
   if (seed % 250 === 9) return 'long';
   if (seed % 10 === 3) return 'unattended';
   return seed % 5 === 1 ? 'calm' : 'stormy';

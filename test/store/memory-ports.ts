@@ -5,7 +5,7 @@ function refuseUnless(holds: boolean, why: string) {
   if (!holds) throw Object.assign(new Error(why), { name: 'ValidationException' });
 }
 
-export function itemBytes(item: Item) {
+function itemBytes(item: Item) {
   let bytes = 0;
   for (const name in item) {
     const value = item[name];

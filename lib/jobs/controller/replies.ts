@@ -1,4 +1,5 @@
 import type { Reply, ReplyMessage, WireAllocation, WireRelease } from '../../client/index.ts';
+import { groupBy } from '../../group-by.ts';
 import { jobIdPattern } from '../names.ts';
 import { findQueue } from './admission.ts';
 import type { Controller } from './controller.ts';
@@ -21,13 +22,7 @@ export async function takeReplies(controller: Controller, batch: readonly ReplyM
   if (wasReset) await rebuild(controller, `${position.incarnation}/${position.epoch}`);
   if (needsResync) await cluster.resync();
   const replies = messages.flatMap((message) => message.replies);
-  const byJob = new Map<string, News[]>();
-  for (const news of replies.flatMap(newsOf)) {
-    const id = jobIdOf(news.application ?? '');
-    const all = byJob.get(id) ?? [];
-    all.push(news);
-    byJob.set(id, all);
-  }
+  const byJob = groupBy(replies.flatMap(newsOf), (news) => jobIdOf(news.application ?? ''));
   await inParallel(byJob, ([id, news]) => tellJob(controller, id, news));
   for (const reply of replies) await tellHosts(controller, reply);
   await link.advance(batch);
