@@ -2,8 +2,8 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import type { CdkCustomResourceEvent, CdkCustomResourceResponse, SQSEvent } from 'aws-lambda';
 import { RestReader } from '../lib/client/index.ts';
-import { clientSettings, connectToAws } from '../lib/jobs/aws.ts';
-import { type Environment, required } from '../lib/jobs/controller/settings.ts';
+import { clientOptions, type Environment, required } from '../lib/environment.ts';
+import { connectToAws, timeouts } from '../lib/jobs/aws.ts';
 import { storedAbsences } from '../lib/jobs/fleet/absences.ts';
 import { AwsGroups } from '../lib/jobs/fleet/groups.ts';
 import type { FleetSettings } from '../lib/jobs/fleet/model.ts';
@@ -18,7 +18,7 @@ type FleetHandler = Handler<FleetEvent, CdkCustomResourceResponse | undefined>;
 export function createHandler(environment: Environment): FleetHandler {
   const logger = new Logger({ serviceName: 'fairlead-fleet' });
   const settings: FleetSettings[] = JSON.parse(required(environment, 'FAIRLEAD_FLEETS'));
-  const autoScaling = new AutoScalingClient(clientSettings(environment, 'AUTO_SCALING'));
+  const autoScaling = new AutoScalingClient(clientOptions(environment, 'AUTO_SCALING', timeouts));
   const groups = new AwsGroups(autoScaling);
   const scheduler = new RestReader({
     apiUrl: required(environment, 'FAIRLEAD_API_URL'),

@@ -1,6 +1,6 @@
 import { handle } from 'hono/aws-lambda';
+import { type Environment, required } from '../lib/environment.ts';
 import { createJobApi } from '../lib/jobs/api/app.ts';
-import { type Environment, required } from '../lib/jobs/controller/settings.ts';
 import { openController } from '../lib/jobs/open-controller.ts';
 
 type Handler = ReturnType<typeof handle>;

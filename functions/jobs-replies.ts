@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SQSEvent } from 'aws-lambda';
 import { parseReplyMessage } from '../lib/client/index.ts';
+import type { Environment } from '../lib/environment.ts';
 import { takeReplies } from '../lib/jobs/controller/replies.ts';
-import type { Environment } from '../lib/jobs/controller/settings.ts';
 import { openController } from '../lib/jobs/open-controller.ts';
 
 type Handler = (event: SQSEvent) => Promise<void>;

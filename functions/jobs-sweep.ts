@@ -1,4 +1,4 @@
-import type { Environment } from '../lib/jobs/controller/settings.ts';
+import type { Environment } from '../lib/environment.ts';
 import { sweep } from '../lib/jobs/controller/sweep.ts';
 import { openController } from '../lib/jobs/open-controller.ts';
 

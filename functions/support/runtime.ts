@@ -1,20 +1,15 @@
+import { type Environment, required } from '../../lib/environment.ts';
 import { recordDetailTypes } from '../../lib/protocol/bus.ts';
 import type { EventType } from '../../lib/protocol/events.ts';
 import type { Runtime, Settings } from '../../lib/service/runtime.ts';
 import { defaultTuning } from '../../lib/service/tuning.ts';
-import { awsPorts, type Environment } from '../../lib/store/aws/ports.ts';
+import { awsPorts } from '../../lib/store/aws/ports.ts';
 import { powertoolsTelemetry } from './telemetry.ts';
 
 export type { Environment };
 
 /** Parts of the runtime to use in place of the deployed ones, as the fault simulation does. */
 export type Substitutes = Partial<Omit<Runtime, 'settings'>>;
-
-function required(environment: Environment, name: string): string {
-  const value = environment[name];
-  if (!value) throw new Error(`the environment variable ${name} is not set`);
-  return value;
-}
 
 function readEventTypes(list: string): EventType[] {
   const names = list.split(',').flatMap((name) => name.trim() || []);

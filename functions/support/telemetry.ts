@@ -1,9 +1,9 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import type { LogLevel } from '@aws-lambda-powertools/logger/types';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import type { Environment } from '../../lib/environment.ts';
 import { metricDimensions, metricNamespace } from '../../lib/service/metric-names.ts';
 import type { Telemetry } from '../../lib/service/runtime.ts';
-import type { Environment } from '../../lib/store/aws/ports.ts';
 
 export function powertoolsTelemetry(environment: Environment, functionName: string): Telemetry {
   const logLevel = environment.POWERTOOLS_LOG_LEVEL as LogLevel | undefined;

@@ -1,10 +1,11 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { RestReader } from '../client/index.ts';
+import { type Environment, required } from '../environment.ts';
 import { connectToAws } from './aws.ts';
 import { rmID } from './controller/cluster.ts';
 import { type Controller, createController } from './controller/controller.ts';
 import { Doorbell } from './controller/doorbell.ts';
-import { type Environment, readTimings, required } from './controller/settings.ts';
+import { readTimings } from './controller/settings.ts';
 
 // Locally many instances of a function share a thread, and there is no reason for each to have its own connections.
 const opened = new Map<string, Controller>();

@@ -1,8 +1,8 @@
+import type { Environment } from '../environment.ts';
 import { connectToAws } from './aws.ts';
 import { Cluster } from './controller/cluster.ts';
 import { Doorbell } from './controller/doorbell.ts';
 import { Hosts } from './controller/hosts.ts';
-import type { Environment } from './controller/settings.ts';
 
 export type FleetHosts = Pick<Hosts, 'list' | 'drain' | 'undrain'>;
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../cli/errors.ts';
 import { RestReader } from '../client/index.ts';
+import { type Environment, required } from '../environment.ts';
 import { connectToAws } from '../jobs/aws.ts';
 import { Cluster, rmID } from '../jobs/controller/cluster.ts';
-import { type Environment, required } from '../jobs/controller/settings.ts';
 
 const verdictWaitMs = 60_000;
 

@@ -1,4 +1,4 @@
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from '../../environment.ts';
 
 export interface Timings {
   /** How long a host may be silent before it is removed. */
@@ -6,12 +6,6 @@ export interface Timings {
   /** Between TERM and KILL. */
   readonly graceMs: number;
   readonly retentionMs: number;
-}
-
-export function required(environment: Environment, name: string): string {
-  const value = environment[name];
-  if (!value) throw new Error(`${name} is not set`);
-  return value;
 }
 
 export function readTimings(environment: Environment): Timings {
