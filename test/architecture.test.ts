@@ -45,7 +45,7 @@ const partOf = (file: string) => Object.keys(allowed).find((part) => file.starts
 const isHelper = (file: string) => posix.dirname(file) === 'lib';
 
 function mayImport(file: string, target: string) {
-  if (isHelper(target)) return true;
+  if (isHelper(target) || target === 'package.json') return true;
   const part = partOf(file);
   if (part === undefined) return false;
   return [part, 'lib/protocol', ...allowed[part]].some((each) => each === target || each === partOf(target));
