@@ -5,7 +5,7 @@ import type { Partition } from '../partition.ts';
 import { LOWEST_PRIORITY, type Queue } from '../queues/queue.ts';
 import { Entity } from '../records/entity.ts';
 import { Total } from '../resources/total.ts';
-import { NOTHING, type Vector } from '../resources/vector.ts';
+import { NOTHING, type Vector, zeros } from '../resources/vector.ts';
 import { Lines } from '../scheduling/line.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
 import { Entry } from '../structures/ordered-set.ts';
@@ -73,10 +73,10 @@ export class Application extends Entity {
 
   progress: Progress;
   /** The most that it has had allocated, by type. */
-  peak: number[] = NOTHING as number[];
+  peak: number[];
 
-  readonly pending = new Total();
-  readonly real = new Total();
+  readonly pending: Total;
+  readonly real: Total;
   readonly held = new Total();
   readonly signalled = new Total();
   pendingCount = 0;
@@ -115,6 +115,10 @@ export class Application extends Entity {
     this.spec = spec;
     this.id = spec.id;
     this.progress = progress;
+    const width = queue.partition.capacity.values.length;
+    this.pending = new Total(width);
+    this.real = new Total(width);
+    this.peak = zeros(width);
   }
 
   get state(): ApplicationState {

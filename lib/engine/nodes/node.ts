@@ -31,7 +31,7 @@ export class Node extends Entity {
 
   capacity: Vector = NOTHING;
   taints: readonly string[] = NONE;
-  readonly allocated = new Total();
+  readonly allocated: Total;
   readonly occupied = new Total();
   /** Capacity less allocated and occupied; may be negative. */
   available: number[] = NOTHING as number[];
@@ -52,6 +52,7 @@ export class Node extends Entity {
     this.sortKey = /^[ -~]*$/.test(id) ? id : Buffer.from(id).toString('latin1');
     this.spec = spec;
     this.idleSince = idleSince;
+    this.allocated = new Total(partition.capacity.values.length);
     this.adopt(spec);
   }
 

@@ -51,7 +51,7 @@ export class Journal {
 
   #note(entity: Entity, isNew: boolean): void {
     this.changeCount++;
-    if (entity.journaled || !(this.#keepsChanges || this.witness)) return;
+    if (!(this.#keepsChanges || this.witness) || entity.journaled) return;
     entity.journaled = true;
     this.changed.push(entity);
     this.witness?.entity(entity, isNew);

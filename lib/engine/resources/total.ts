@@ -1,4 +1,4 @@
-import { at, NOTHING, type Vector, widened } from './vector.ts';
+import { at, NOTHING, type Vector, widened, zeros } from './vector.ts';
 
 /**
  * A sum that never drifts. Past 2^53 a double drops low bits; they are kept beside it as a residue, so that taking
@@ -6,8 +6,13 @@ import { at, NOTHING, type Vector, widened } from './vector.ts';
  */
 export class Total {
   /** Each is the double nearest to the exact sum. */
-  values: number[] = NOTHING as number[];
+  values: number[];
   #residues: number[] | undefined = undefined;
+
+  /** Given the number of types, it keeps its values beside its owner in memory, and not wherever it first grows. */
+  constructor(width = 0) {
+    this.values = width === 0 ? (NOTHING as number[]) : zeros(width);
+  }
 
   get isZero(): boolean {
     return this.values.every((value) => value === 0);

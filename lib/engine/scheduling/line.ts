@@ -42,19 +42,20 @@ const compareLines = (a: Line, b: Line): number => compareAsks(a.head, b.head);
 /** One application's lines, those that are awake in the order of their first asks. */
 export class Lines {
   readonly order: OrderedSet<Line> = new OrderedSet(compareLines);
-  #byKey: Map<Shape | Ask, Line> | undefined = undefined;
+  /** The first line of each key. Most applications have one key at a time, which needs no table. */
+  #usual: Line | undefined = undefined;
+  #others: Map<Shape | Ask, Line> | undefined = undefined;
 
   add(ask: Ask, prospect: Prospect): void {
     // Gang members of one shape may still differ in where they can go.
     const key = ask.gang ? ask : ask.shape;
-    this.#byKey ??= new Map();
-    const first = this.#byKey.get(key);
+    const first = this.#first(key);
     let line = first;
     while (line !== undefined && line.prospect !== prospect) line = line.next;
     if (line === undefined) {
       line = new Line(key, prospect, ask);
       line.next = first;
-      this.#byKey.set(key, line);
+      this.#setFirst(key, line);
     }
     ask.line = line;
     if (line.asks.add(ask) && line.asks.top === ask) this.wake(line);
@@ -88,15 +89,24 @@ export class Lines {
   #close(line: Line): void {
     line.entry.set?.remove(line.entry);
     line.bed?.delete(line);
-    let before = this.#byKey?.get(line.key);
-    if (before !== line) {
-      while (before !== undefined && before.next !== line) before = before.next;
-      if (before) before.next = line.next;
-    } else if (line.next) {
-      this.#byKey?.set(line.key, line.next);
+    let before = this.#first(line.key);
+    if (before === line) this.#setFirst(line.key, line.next);
+    while (before !== undefined && before.next !== line) before = before.next;
+    if (before) before.next = line.next;
+  }
+
+  #first(key: Shape | Ask): Line | undefined {
+    return this.#usual?.key === key ? this.#usual : this.#others?.get(key);
+  }
+
+  #setFirst(key: Shape | Ask, line: Line | undefined): void {
+    if (this.#usual ? this.#usual.key === key : !this.#others?.has(key)) {
+      this.#usual = line;
+    } else if (line) {
+      this.#others ??= new Map();
+      this.#others.set(key, line);
     } else {
-      this.#byKey?.delete(line.key);
-      if (this.#byKey?.size === 0) this.#byKey = undefined;
+      this.#others?.delete(key);
     }
   }
 }
