@@ -55,11 +55,7 @@ function nextUsefulRetry({ agenda, cluster, reserved }: Partition): number {
 /** When time alone next makes a cycle worth running. */
 export function nextCycleAt(partition: Partition): number {
   const { agenda } = partition;
-  return Math.min(
-    agenda.alarms.nextAt,
-    agenda.backoffs.nextAt,
-    nextUsefulRetry(partition),
-    nextReservationExpiry(partition),
-    nextQuotaDeadline(partition),
-  );
+  const { alarms, backoffs } = agenda;
+  const soonest = Math.min(alarms.nextAt, backoffs.nextAt, nextUsefulRetry(partition), nextQuotaDeadline(partition));
+  return nextReservationExpiry(partition, soonest);
 }

@@ -49,17 +49,18 @@ export function nodeToReserve(partition: Partition, shape: Shape): Node | undefi
   const { rankings } = nodeIndex.open;
   let ranking = rankings.get(shape);
   if (!ranking) {
-    const candidates = nodeIndex.reservable(shape);
-    const compare = (a: Node, b: Node): number =>
-      surplus(shape, a) - surplus(shape, b) || nodeIndex.order.compare(a, b);
+    const candidates = nodeIndex.reservable(shape).map((node) => ({ node, surplus: surplus(shape, node) }));
+    type Candidate = (typeof candidates)[number];
+    const compare = (a: Candidate, b: Candidate): number =>
+      a.surplus - b.surplus || nodeIndex.order.compare(a.node, b.node);
     agenda.work += candidates.length / 100;
     if (candidates.length === 0) return undefined;
     // Sorting pays only for a shape that reserves more than once.
     if (!rankings.has(shape)) {
       rankings.set(shape, undefined);
-      return candidates.reduce((best, node) => (compare(node, best) < 0 ? node : best));
+      return candidates.reduce((best, other) => (compare(other, best) < 0 ? other : best)).node;
     }
-    ranking = candidates.sort(compare).reverse();
+    ranking = candidates.sort((a, b) => compare(b, a)).map(({ node }) => node);
     rankings.set(shape, ranking);
   }
   while (ranking.at(-1)?.isOpen === false) ranking.pop();

@@ -8,10 +8,10 @@ import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import { preemptOnRequiredNode } from '../preemption/required-node.ts';
-import type { Shape } from '../resources/shape.ts';
 import { fits } from '../resources/vector.ts';
 import { inArrivalOrder, obtain } from '../structures/collections.ts';
 import { FairWalk } from './fair-walk.ts';
+import { Homeless } from './homeless.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';
 
@@ -23,63 +23,72 @@ function hasQuota({ application, shape, requiredNode }: Ask): boolean {
 const mayRun = (ask: Ask): boolean => hasQuota(ask) && mayStart(ask.application) && !ask.awaitsPlaceholder;
 const fitsOwnNode = ({ shape, node }: Ask): boolean => node !== undefined && fits(shape.vector, node.available);
 
-/** Stops early, leaving the phase stale, when the work runs out or an ask that was passed over has a new chance. */
+/** Stops early, leaving the phase stale, when the work runs out. */
 export function runReservedPhase(partition: Partition, workMax: number): void {
   const { agenda, reserved } = partition;
-  const homeless = new Set<Shape>();
-  const hasChance = (ask: Ask): boolean => {
-    if (!mayRun(ask)) return false;
-    if (ask.requiredNode !== undefined || fitsOwnNode(ask) || findNode(ask)) return true;
-    homeless.add(ask.shape);
-    return false;
-  };
+  const homeless = new Homeless();
+  let hopeful: Ask[] = [];
   agenda.work += reserved.size / 100;
-  const hopeful = groupBy([...reserved].filter(hasChance), (ask) => ask.application);
-  const walk = new FairWalk(partition, hopeful.keys());
-  const turns = new Map<Application, Iterator<Node>>();
-  for (let application = walk.current; application !== undefined; application = walk.current) {
-    const asks = hopeful.get(application) ?? [];
-    const { done, value: vacated } = obtain(turns, application, () => serve(asks, homeless)).next();
-    if (done) {
-      walk.pass(application);
-      continue;
-    }
-    if (++agenda.work >= workMax || givesNewChance(vacated, homeless)) return;
-    walk.reorder(application);
+  for (const ask of reserved) {
+    if (ask.requiredNode !== undefined || fitsOwnNode(ask) || findNode(ask)) hopeful.push(ask);
+    else homeless.add(ask);
+  }
+  for (let vacated = serveInOrder(partition, hopeful, homeless, workMax); vacated !== undefined; ) {
+    // A placement on a node that other asks require, or that a gang holds, changes what they all may do there.
+    if (agenda.work >= workMax || !vacated.isOpen) return;
+    const unserved = hopeful.filter((ask) => ask.status === 'pending' && !homeless.has(ask));
+    hopeful = [...unserved, ...homeless.takeFitting(vacated)];
+    agenda.work += hopeful.length / 100;
+    vacated = serveInOrder(partition, hopeful, homeless, workMax);
   }
   agenda.reservationsAreStale = false;
 }
 
-function givesNewChance(vacated: Node, homeless: ReadonlySet<Shape>): boolean {
-  // A placement on a node that other asks require, or that a gang holds, changes what they may do there.
-  if (vacated.reservations.length > 0 || vacated.heldBy) return true;
-  for (const shape of homeless)
-    if (fits(shape.vector, vacated.available) && shape.constraint.allows(vacated)) return true;
-  return false;
+/** Returns a node that a placement has unreserved, if the order must be worked out anew because of it. */
+function serveInOrder(
+  partition: Partition,
+  asks: readonly Ask[],
+  homeless: Homeless,
+  workMax: number,
+): Node | undefined {
+  const byApplication = groupBy(asks, (ask) => ask.application);
+  const walk = new FairWalk(partition, byApplication.keys());
+  const turns = new Map<Application, Iterator<Node>>();
+  for (let application = walk.current; application !== undefined; application = walk.current) {
+    const own = byApplication.get(application) ?? [];
+    const { done, value: vacated } = obtain(turns, application, () => serve(own, homeless)).next();
+    if (done) {
+      walk.pass(application);
+      continue;
+    }
+    if (++partition.agenda.work >= workMax || !vacated.isOpen || homeless.someFit(vacated)) return vacated;
+    walk.reorder(application);
+  }
+  return undefined;
 }
 
 /** Places one application's reserved asks, first on their own nodes and then elsewhere. Yields each node unreserved. */
-function* serve(asks: Ask[], homeless: Set<Shape>): Iterator<Node> {
+function* serve(asks: Ask[], homeless: Homeless): Iterator<Node> {
   for (const ask of asks.sort(compareAsks)) {
     const own = ask.node as Node;
-    if (!mayRun(ask)) continue;
     if (fitsOwnNode(ask)) {
+      if (!mayRun(ask)) continue;
       place(ask, own);
       yield own;
-    } else if (ask.requiredNode !== undefined && !ask.awaitsVictims) {
+    } else if (ask.requiredNode !== undefined && !ask.awaitsVictims && mayRun(ask)) {
       preemptOnRequiredNode(ask, own);
     }
   }
   for (const ask of asks) {
-    if (ask.status !== 'pending' || ask.requiredNode !== undefined || !mayRun(ask)) continue;
+    if (ask.status !== 'pending' || ask.requiredNode !== undefined) continue;
     const own = ask.node as Node;
     const node = findNode(ask);
     if (node === undefined) {
-      homeless.add(ask.shape);
-      continue;
+      homeless.add(ask);
+    } else if (mayRun(ask)) {
+      place(ask, node);
+      yield own;
     }
-    place(ask, node);
-    yield own;
   }
 }
 
@@ -92,8 +101,9 @@ export function expiredReservations({ reserved, cluster }: Partition): Ask[] {
   return inArrivalOrder(expired);
 }
 
-export function nextReservationExpiry({ reserved, cluster }: Partition): number {
-  let next = Infinity;
+/** The earlier of `deadline` and the next expiry. */
+export function nextReservationExpiry({ reserved, cluster }: Partition, deadline: number): number {
+  let next = deadline;
   for (const ask of reserved) {
     const at = expiresAt(ask);
     if (at > cluster.now && at < next && !hasQuota(ask)) next = at;
