@@ -23,7 +23,8 @@ export class Cluster {
   readonly rmID: string;
   /** Undefined until the RM registers. */
   setup: Setup | undefined = undefined;
-  #now = 0;
+  // Not initialised here, so that V8 keeps it as a reference: asks of one instant then share one boxed number.
+  #now: number;
   /** Rises whenever the time is set to something new, and when records are absorbed. */
   round = 0;
   /** When a request or a decision last changed anything. */
@@ -47,6 +48,7 @@ export class Cluster {
 
   constructor(options: EngineOptions) {
     this.rmID = options.rmID;
+    this.#now = 0;
     this.journal = new Journal(options.keepsChanges ?? true);
     this.reporter = new Reporter(this, options.eventTypes);
   }

@@ -2,6 +2,8 @@ import type { Hono } from 'hono';
 import type { ScenarioStep } from '../protocol/scenario.ts';
 import type { Outcome, Simulation } from './simulation.ts';
 
+const ITEMS_PER_PIECE = 200;
+
 export interface Answer {
   readonly status: number;
   readonly text: string;
@@ -37,15 +39,17 @@ export function* jsonLine(file: string, line: number, result: Outcome | Answer):
     return;
   }
   yield `${head},"replies":[`;
-  yield* listed(result.replies, result.replies.some(({ type }) => type === 'ResyncResponse') ? 1 : 20);
+  yield* listed(result.replies, ({ type }) => type !== 'UpdateContainerSchedulingStateRequest');
   yield '],"events":[';
-  yield* listed(result.events, 500);
+  yield* listed(result.events, () => false);
   yield ']}\n';
 }
 
-function* listed(items: readonly unknown[], perPiece: number): Iterable<string> {
-  for (let from = 0; from < items.length; from += perPiece) {
+/** Short pieces are quicker to make and to write than long ones, and a reply that lists things may be long alone. */
+function* listed<Item>(items: readonly Item[], isLong: (item: Item) => boolean): Iterable<string> {
+  for (let from = 0, to = 0; from < items.length; from = to) {
+    while (to < items.length && to - from < ITEMS_PER_PIECE) if (isLong(items[to++] as Item)) break;
     if (from > 0) yield ',';
-    yield JSON.stringify(items.slice(from, from + perPiece)).slice(1, -1);
+    yield JSON.stringify(items.slice(from, to)).slice(1, -1);
   }
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { EventType } from '../../protocol/events.ts';
 import { readScenario, ScenarioError } from '../../protocol/scenario.ts';
@@ -13,7 +14,7 @@ import { showProgress } from '../progress.ts';
 import { tell } from '../story.ts';
 import { harmless } from '../table.ts';
 
-const WRITE_LENGTH = 1 << 16;
+const WRITE_LENGTH = 1 << 15;
 
 interface Options {
   readonly json?: boolean;
@@ -62,6 +63,8 @@ async function playFile(file: string, options: Options): Promise<ReportRun[]> {
 }
 
 async function simulate(files: readonly string[], options: Options): Promise<void> {
+  // A run is short, and with less inlining its optimised code is ready sooner.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=150');
   const runs: ReportRun[] = [];
   for (const file of files) {
     if (files.length > 1 && !options.json) console.log(`\n${harmless(file)}`);
