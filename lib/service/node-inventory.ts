@@ -3,6 +3,7 @@ import { quote } from '../protocol/describe.ts';
 import { limits } from '../protocol/limits.ts';
 import type { NodeResponse, Reply } from '../protocol/replies.ts';
 import type { NodeItem, NodeRequest } from '../protocol/requests.ts';
+import type { Amounts } from '../protocol/values.ts';
 import { type Generations, type InfraLedger, unregisteredReason } from './infra-ledger.ts';
 
 export interface NodeDecision {
@@ -23,14 +24,14 @@ function trim(item: NodeItem): NodeItem {
   const { nodeID, partition, action, attributes } = item;
   if (action !== 'UPDATE' && !creates(item)) return { nodeID, partition, action };
   const setsAttributes = creates(item) || Object.keys(attributes ?? {}).some((key) => key !== 'si/node-partition');
-  const capacity = item.capacity && Object.fromEntries(Object.entries(item.capacity).filter(([, value]) => value > 0));
-  return {
-    nodeID,
-    partition,
-    action,
-    ...(setsAttributes && attributes && { attributes }),
-    ...(capacity && { capacity }),
-  };
+  const capacity = item.capacity && withoutZeros(item.capacity);
+  return { nodeID, partition, action, attributes: setsAttributes ? attributes : undefined, capacity };
+}
+
+/** Returns the very object if it can: nodes of one size share it, and so what the engine derives from it. */
+function withoutZeros(amounts: Amounts): Amounts {
+  if (!Object.values(amounts).includes(0)) return amounts;
+  return Object.fromEntries(Object.entries(amounts).filter(([, value]) => value > 0));
 }
 
 /** Knows which nodes exist, and decides node requests. The engine never refuses what is accepted here. */

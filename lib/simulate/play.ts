@@ -1,4 +1,6 @@
 import type { Hono } from 'hono';
+import type { EventRecord } from '../protocol/events.ts';
+import type { Reply } from '../protocol/replies.ts';
 import type { ScenarioStep } from '../protocol/scenario.ts';
 import type { Outcome, Simulation } from './simulation.ts';
 
@@ -19,9 +21,10 @@ export class Player {
     this.#simulation = simulation;
   }
 
-  async play(step: ScenarioStep): Promise<Outcome | Answer> {
-    if (step.kind === 'request') return this.#simulation.send(step.message, step.hold);
-    if (step.kind === 'wait') return this.#simulation.wait(step.seconds);
+  /** Read all of one step's slices before playing the next. */
+  async play(step: ScenarioStep): Promise<Iterable<Outcome> | Answer> {
+    if (step.kind === 'request') return this.#simulation.sendInSlices(step.message, step.hold);
+    if (step.kind === 'wait') return this.#simulation.waitInSlices(step.seconds);
     // Loaded on first use, so that a scenario without reads starts sooner.
     this.#api ??= (await import('../api/app.ts')).createApi(this.#simulation, { answerBytesMax: Infinity });
     const response = await this.#api.request(step.path);
@@ -31,25 +34,35 @@ export class Player {
 }
 
 /** One line of `simulate --json`, in pieces: a line with a million placements is too long for one string. */
-export function* jsonLine(file: string, line: number, result: Outcome | Answer): Iterable<string> {
+export function* jsonLine(file: string, line: number, result: Iterable<Outcome> | Answer): Iterable<string> {
   const head = `{"file":${JSON.stringify(file)},"line":${line}`;
   if ('status' in result) {
     // The body goes through as text, which keeps quantities above 2^53 exact.
     yield `${head},"status":${result.status},"body":${result.isJson ? result.text : JSON.stringify(result.text)}}\n`;
     return;
   }
+  const eventLists: (readonly EventRecord[])[] = [];
+  function* replyLists(slices: Iterable<Outcome>): Iterable<readonly Reply[]> {
+    for (const { replies, events } of slices) {
+      eventLists.push(events);
+      yield replies;
+    }
+  }
   yield `${head},"replies":[`;
-  yield* listed(result.replies, ({ type }) => type !== 'UpdateContainerSchedulingStateRequest');
+  yield* listed(replyLists(result), ({ type }) => type !== 'UpdateContainerSchedulingStateRequest');
   yield '],"events":[';
-  yield* listed(result.events, () => false);
+  yield* listed(eventLists, () => false);
   yield ']}\n';
 }
 
 /** Short pieces are quicker to make and to write than long ones, and a reply that lists things may be long alone. */
-function* listed<Item>(items: readonly Item[], isLong: (item: Item) => boolean): Iterable<string> {
-  for (let from = 0, to = 0; from < items.length; from = to) {
-    while (to < items.length && to - from < ITEMS_PER_PIECE) if (isLong(items[to++] as Item)) break;
-    if (from > 0) yield ',';
-    yield JSON.stringify(items.slice(from, to)).slice(1, -1);
+function* listed<Item>(lists: Iterable<readonly Item[]>, isLong: (item: Item) => boolean): Iterable<string> {
+  let separator = '';
+  for (const items of lists) {
+    for (let from = 0, to = 0; from < items.length; from = to) {
+      while (to < items.length && to - from < ITEMS_PER_PIECE) if (isLong(items[to++] as Item)) break;
+      yield separator + JSON.stringify(items.slice(from, to)).slice(1, -1);
+      separator = ',';
+    }
   }
 }

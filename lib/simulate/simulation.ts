@@ -11,11 +11,18 @@ import { NodeInventory } from '../service/node-inventory.ts';
 export const SIMULATION_START_MS = Date.UTC(2030, 0, 1);
 const EVENTS_KEPT = 10_000;
 const HISTORY_KEPT = 1440;
+/** Few enough that a slice's replies can be printed while what they name is still in the processor's cache. */
+const DECISIONS_PER_SLICE = 1000;
 const MINUTE_MS = 60_000;
 
 export interface Outcome {
-  readonly replies: Reply[];
-  readonly events: EventRecord[];
+  readonly replies: readonly Reply[];
+  readonly events: readonly EventRecord[];
+}
+
+export function joined(slices: Iterable<Outcome>): Outcome {
+  const all = [...slices];
+  return { replies: all.flatMap(({ replies }) => replies), events: all.flatMap(({ events }) => events) };
 }
 
 class SimulatedCluster {
@@ -44,13 +51,10 @@ class SimulatedCluster {
     return reply;
   }
 
-  collect(outcome: Outcome, now: number): void {
-    const { replies, events } = this.engine.takeOutput();
-    for (const reply of replies) outcome.replies.push(reply);
-    for (const { record } of events) {
-      outcome.events.push(record);
-      this.events.push(record);
-    }
+  collect(now: number): Outcome {
+    const output = this.engine.takeOutput();
+    const events = output.events.map(({ record }) => record);
+    for (const record of events) this.events.push(record);
     if (this.events.length > 2 * EVENTS_KEPT) {
       this.firstEventId += this.events.length - EVENTS_KEPT;
       this.events = this.events.slice(-EVENTS_KEPT);
@@ -61,6 +65,7 @@ class SimulatedCluster {
     if (this.history.push({ timeMs, applications: runningApplications, containers: allocations }) > HISTORY_KEPT) {
       this.history.shift();
     }
+    return { replies: output.replies, events };
   }
 
   #decide(request: Request): { reply?: Reply; command?: Parameters<Engine['apply']>[0] } {
@@ -99,16 +104,23 @@ export class Simulation implements ApiSource {
 
   /** Applies one message as an RM would post it. The cycle follows, unless it is held. */
   send(message: unknown, hold = false): Outcome {
-    const outcome: Outcome = { replies: [], events: [] };
-    const read = readRequest(message);
-    if (read.ok) this.#apply(read.request, outcome);
-    else outcome.replies.push(refusal(read.reason, read.id));
-    return hold ? outcome : this.#cycle(outcome);
+    return joined(this.sendInSlices(message, hold));
   }
 
   wait(seconds: number): Outcome {
+    return joined(this.waitInSlices(seconds));
+  }
+
+  /** The work is done as the slices are read, so read them all. */
+  *sendInSlices(message: unknown, hold: boolean): Iterable<Outcome> {
+    const read = readRequest(message);
+    yield read.ok ? this.#apply(read.request) : { replies: [refusal(read.reason, read.id)], events: [] };
+    if (!hold) yield* this.#cycle();
+  }
+
+  *waitInSlices(seconds: number): Iterable<Outcome> {
     this.nowMs += Math.round(seconds * 1000);
-    return this.#cycle({ replies: [], events: [] });
+    yield* this.#cycle();
   }
 
   async clusterIds(): Promise<readonly string[]> {
@@ -127,26 +139,28 @@ export class Simulation implements ApiSource {
     return this.#clusters.get(rmID)?.answers.get(requestId);
   }
 
-  #apply(request: Request, outcome: Outcome): void {
+  #apply(request: Request): Outcome {
     const { rmID, id } = request;
     const cluster = this.#clusters.get(rmID) ?? new SimulatedCluster(rmID, this.#eventTypes);
     this.#clusters.set(rmID, cluster);
     if (id !== undefined) {
       const key = `${laneOf(request.type)} ${id}`;
-      if (cluster.applied.has(key)) return;
+      if (cluster.applied.has(key)) return { replies: [], events: [] };
       cluster.applied.add(key);
     }
     const reply = cluster.apply(request, this.nowMs);
-    if (reply) outcome.replies.push(reply);
-    cluster.collect(outcome, this.nowMs);
-    if (id !== undefined) cluster.answers.set(id, [...outcome.replies]);
+    const { replies, events } = cluster.collect(this.nowMs);
+    const outcome = { replies: reply ? [reply, ...replies] : replies, events };
+    if (id !== undefined) cluster.answers.set(id, outcome.replies);
+    return outcome;
   }
 
-  #cycle(outcome: Outcome): Outcome {
+  *#cycle(): Iterable<Outcome> {
     for (const cluster of this.#clusters.values()) {
-      cluster.engine.schedule(this.nowMs);
-      cluster.collect(outcome, this.nowMs);
+      for (let isAtRest = false; !isAtRest; ) {
+        isAtRest = cluster.engine.schedule(this.nowMs, DECISIONS_PER_SLICE);
+        yield cluster.collect(this.nowMs);
+      }
     }
-    return outcome;
   }
 }

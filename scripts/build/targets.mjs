@@ -61,6 +61,7 @@ const targets = {
       splitting: true,
       chunkNames: 'chunks/[name]-[hash]',
       minifyWhitespace: true,
+      minifySyntax: true,
       lineLimit: 200,
       // The first two have a native part, and few commands need re2js. Only the dashboard's source loads esbuild.
       external: ['dynalite', 'level', 're2js', 'esbuild'],

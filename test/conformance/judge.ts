@@ -3,7 +3,7 @@ import type { EventRecord } from '../../lib/protocol/events.ts';
 import type { ScenarioStep } from '../../lib/protocol/scenario.ts';
 import { fromWireResource } from '../../lib/protocol/wire.ts';
 import { Player } from '../../lib/simulate/play.ts';
-import { Simulation } from '../../lib/simulate/simulation.ts';
+import { joined, Simulation } from '../../lib/simulate/simulation.ts';
 import { outcomeFacts, type QueueBody, queueFacts, type Step, spell, subtree } from './facts.ts';
 
 export interface Difference {
@@ -65,9 +65,10 @@ export async function firstDifference(steps: readonly Step[]): Promise<Differenc
 
   async function judge(step: Step, line: number) {
     const result = await player.play(inputOf(step, line));
-    if ('replies' in result) {
-      for (const event of result.events) announcements.hear(event);
-      return compareFacts(step, outcomeFacts(step, result));
+    if (!('status' in result)) {
+      const outcome = joined(result);
+      for (const event of outcome.events) announcements.hear(event);
+      return compareFacts(step, outcomeFacts(step, outcome));
     }
     const answer = { status: result.status, body: result.isJson ? JSON.parse(result.text) : result.text };
     if (step.response) return contains(answer, step.response) ? undefined : { wanted: step.response, got: answer };

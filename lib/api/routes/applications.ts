@@ -1,9 +1,5 @@
-import {
-  Application,
-  type ApplicationSpec,
-  type EndedApplication,
-  type Progress,
-} from '../../engine/applications/application.ts';
+import { Application, type ApplicationSpec, type EndedApplication } from '../../engine/applications/application.ts';
+import type { Progress } from '../../engine/applications/progress.ts';
 import { LOWEST_PRIORITY } from '../../engine/queues/queue.ts';
 import { Total } from '../../engine/resources/total.ts';
 import { quote } from '../../protocol/describe.ts';

@@ -3,11 +3,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { EventType } from '../../protocol/events.ts';
-import { readScenario, ScenarioError } from '../../protocol/scenario.ts';
+import { readScenario, ScenarioError, type ScenarioStep } from '../../protocol/scenario.ts';
 import type { ReportRun } from '../../report/model.ts';
-import { jsonLine, Player } from '../../simulate/play.ts';
+import { type Answer, jsonLine, Player } from '../../simulate/play.ts';
 import { Recorder } from '../../simulate/recorder.ts';
-import { SIMULATION_START_MS, Simulation } from '../../simulate/simulation.ts';
+import { joined, type Outcome, SIMULATION_START_MS, Simulation } from '../../simulate/simulation.ts';
 import { Refusal } from '../errors.ts';
 import { allEventTypes, parseEventTypes } from '../option-values.ts';
 import { showProgress } from '../progress.ts';
@@ -41,6 +41,16 @@ async function print(pieces: Iterable<string>): Promise<void> {
   process.stdout.write(text);
 }
 
+function recorded(outcome: Outcome, recorder: Recorder): Outcome {
+  recorder.record(outcome.replies);
+  return outcome;
+}
+
+function narrate(step: ScenarioStep, simulation: Simulation, result: Iterable<Outcome> | Answer): string {
+  const whole = 'status' in result ? result : joined(result);
+  return tell(step, simulation.nowMs - SIMULATION_START_MS, whole);
+}
+
 async function playFile(file: string, options: Options): Promise<ReportRun[]> {
   const simulation = new Simulation({ eventTypes: options.events ?? (options.json ? allEventTypes : ['QUEUE']) });
   const player = new Player(simulation);
@@ -48,11 +58,9 @@ async function playFile(file: string, options: Options): Promise<ReportRun[]> {
   try {
     for (const step of readScenario(onFile('read', file, () => readFileSync(file)))) {
       if (!process.stdout.isTTY) showProgress(`${harmless(file)}: line ${step.line}`);
-      const result = await player.play(step);
-      if ('replies' in result) recorder?.record(result.replies);
-      await print(
-        options.json ? jsonLine(file, step.line, result) : [tell(step, simulation.nowMs - SIMULATION_START_MS, result)],
-      );
+      const played = await player.play(step);
+      const result = recorder && !('status' in played) ? [recorded(joined(played), recorder)] : played;
+      await print(options.json ? jsonLine(file, step.line, result) : [narrate(step, simulation, result)]);
     }
   } catch (error) {
     throw error instanceof ScenarioError ? new Refusal(harmless(`${file}:${error.line}: ${error.message}`)) : error;

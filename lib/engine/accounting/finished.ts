@@ -1,6 +1,6 @@
 import type { TerminationType } from '../../protocol/values.ts';
-import type { UsageHistory } from '../applications/application.ts';
 import { type Ask, Flag } from '../applications/ask.ts';
+import type { UsageHistory } from '../applications/progress.ts';
 import { revise } from '../books/changes.ts';
 import type { Node } from '../nodes/node.ts';
 

@@ -1,4 +1,5 @@
 import type { Amounts, ApplicationState, StringMap } from '../../protocol/values.ts';
+import type { Backlog } from '../demand/unsignalled.ts';
 import type { Gang } from '../gangs/gang.ts';
 import type { Account } from '../limits/account.ts';
 import type { Partition } from '../partition.ts';
@@ -6,11 +7,13 @@ import { LOWEST_PRIORITY, type Queue } from '../queues/queue.ts';
 import { Entity } from '../records/entity.ts';
 import { Total } from '../resources/total.ts';
 import { NOTHING, type Vector, zeros } from '../resources/vector.ts';
-import { Lines } from '../scheduling/line.ts';
+import type { Lines } from '../scheduling/line.ts';
+import { ArrivalQueue } from '../structures/arrival-queue.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
 import { Entry } from '../structures/ordered-set.ts';
 import type { Timer } from '../structures/timers.ts';
-import type { Ask } from './ask.ts';
+import { type Ask, compareAsks } from './ask.ts';
+import { laidOut, type Progress, type TaskGroup } from './progress.ts';
 
 /** What an application was submitted with. */
 export interface ApplicationSpec {
@@ -23,47 +26,6 @@ export interface ApplicationSpec {
   readonly placeholderTimeoutMs: number;
 }
 
-export interface TaskGroup {
-  readonly name: string;
-  readonly minResource: Amounts;
-  readonly count: number;
-  readonly replaced: number;
-  readonly timedOut: number;
-}
-
-/** Resource-seconds of ended allocations, by the instance type of their nodes. */
-export type UsageHistory = Readonly<Record<string, Amounts>>;
-
-/** An application's stored state. It is replaced, never changed, so a record can share it. */
-export interface Progress {
-  readonly state: ApplicationState;
-  /** The latest transitions. */
-  readonly stateLog: readonly (readonly [timeMs: number, state: ApplicationState])[];
-  readonly submittedAt: number;
-  /** An ask's `creationTime` has moved `submittedAt` back. */
-  readonly isBackdated?: boolean;
-  readonly startedAt?: number;
-  /** It takes a slot of its queues' `maxapplications` although it is only Accepted. */
-  readonly isStarting?: boolean;
-  /** It counts against its user's and group's `maxapplications`. */
-  readonly isCounted?: boolean;
-  /** The group that it is charged to: absent until chosen, null if none applies. */
-  readonly trackedGroup?: string | null;
-  /** Which `maxapplications` has been reported as holding it back. */
-  readonly heldBack?: 'queue' | 'quota';
-  readonly completesAt?: number;
-  readonly placeholdersExpireAt?: number;
-  readonly backoffUntil?: number;
-  /** Asks that found no node since it last placed one or backed off. */
-  readonly misses?: number;
-  readonly taskGroups?: readonly TaskGroup[];
-  readonly history?: {
-    readonly resourceUsage?: UsageHistory;
-    readonly preemptedResource?: UsageHistory;
-    readonly placeholderResource?: UsageHistory;
-  };
-}
-
 export class Application extends Entity {
   readonly partition: Partition;
   readonly queue: Queue;
@@ -72,10 +34,11 @@ export class Application extends Entity {
   readonly asks = new Map<string, Ask>();
 
   progress: Progress;
+  /** As in `progress`. */
+  state: ApplicationState;
   /** The most that it has had allocated, by type. */
   peak: number[];
 
-  readonly pending: Total;
   readonly real: Total;
   readonly held = new Total();
   readonly signalled = new Total();
@@ -100,10 +63,12 @@ export class Application extends Entity {
   /** The cluster's `round` in which its meters were last brought up to date. */
   settledInRound = -1;
   backoffTimer: Timer<Application> | undefined = undefined;
+  unsignalled: Backlog | undefined = undefined;
 
   // Its place in the agenda.
   readonly entry = new Entry<Application>(this);
-  readonly lines: Lines = new Lines();
+  readonly newcomers: ArrivalQueue<Ask> = new ArrivalQueue(compareAsks);
+  lines: Lines | undefined = undefined;
   isStale = false;
   usageRank: Vector = NOTHING;
   lastRank = 0.5;
@@ -114,15 +79,18 @@ export class Application extends Entity {
     this.queue = queue;
     this.spec = spec;
     this.id = spec.id;
-    this.progress = progress;
+    this.progress = laidOut(progress);
+    this.state = progress.state;
     const width = queue.partition.capacity.values.length;
-    this.pending = new Total(width);
     this.real = new Total(width);
     this.peak = zeros(width);
   }
 
-  get state(): ApplicationState {
-    return this.progress.state;
+  /** Summed on each call: no decision needs it. */
+  get pending(): Total {
+    const total = new Total();
+    for (const { shape } of this.pendingAsks()) total.add(shape.vector, 1);
+    return total;
   }
 
   /** Placeholders alone are no work; a swap under way is. */

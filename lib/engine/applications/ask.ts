@@ -4,7 +4,7 @@ import type { Node } from '../nodes/node.ts';
 import type { Entity } from '../records/entity.ts';
 import type { Shape } from '../resources/shape.ts';
 import type { Line } from '../scheduling/line.ts';
-import type { Timer } from '../structures/timers.ts';
+import type { Alarm } from '../structures/alarms.ts';
 import type { Application } from './application.ts';
 
 /** The bits are stored, so none may be renumbered. */
@@ -79,10 +79,13 @@ export class Ask implements Entity {
   details: AskDetails = NO_DETAILS;
 
   gang: Gang | undefined = undefined;
+  /** It waits for its first visit, among its application's `newcomers`. After that it waits in a line. */
+  isNewcomer = false;
   line: Line | undefined = undefined;
-  /** Its index in its line or, once it has room there, among its node's allocations. */
+  /** Its index where it waits or, once it has room there, among its node's allocations. */
   slot = 0;
-  timer: Timer<Ask> | undefined = undefined;
+  alarm: Alarm<Ask> | undefined = undefined;
+  alarmSlot = 0;
 
   constructor(
     serial: number,

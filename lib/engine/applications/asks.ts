@@ -94,12 +94,13 @@ function create(application: Application, item: AllocationItem, node: Node | und
   if (objection !== undefined) return objection;
 
   const ask = build(application, item, wishes);
-  if (ask.createdAt < application.progress.submittedAt)
+  if (item.tags !== undefined && ask.createdAt < application.progress.submittedAt) {
     revise(application, { submittedAt: ask.createdAt, isBackdated: true });
+  }
   if (application.state === 'New' || (application.state === 'Completing' && !node)) signal(application, 'run');
   if (item.placeholder) countPlaceholder(ask, 'count', 1);
   // It stands ahead of the asks that missed, so their misses do not hold it back.
-  if (application.progress.misses && ask.priority > application.priority) revise(application, { misses: undefined });
+  if (ask.priority > application.priority && application.progress.misses) revise(application, { misses: undefined });
   addAsk(ask);
   if (node) placeForRm(ask, node);
   else reportAsk(ask, 'ADD', 'APP_REQUEST');

@@ -1,5 +1,6 @@
 // Everything that follows from an application's record.
-import type { Application, EndedApplication, Progress } from '../applications/application.ts';
+import type { Application, EndedApplication } from '../applications/application.ts';
+import { laidOut, type Progress } from '../applications/progress.ts';
 import { delays } from '../delays.ts';
 import { Account } from '../limits/account.ts';
 import { updateSweepable } from '../queues/sweep.ts';
@@ -7,7 +8,7 @@ import { relist } from '../scheduling/listing.ts';
 import { obtain, setMember } from '../structures/collections.ts';
 import type { Sign } from './asks.ts';
 
-const ABSENT: Progress = { state: 'New', stateLog: [], submittedAt: 0 };
+const ABSENT: Progress = laidOut({ state: 'New', stateLog: [], submittedAt: 0 });
 
 /** The application must have no asks. */
 export function bookApplication(application: Application, sign: Sign): void {
@@ -35,6 +36,7 @@ export function bookApplication(application: Application, sign: Sign): void {
 export function adoptProgress(application: Application, progress: Progress): void {
   const before = application.progress;
   application.progress = progress;
+  application.state = progress.state;
   bookProgress(application, before, progress);
 }
 
@@ -75,7 +77,7 @@ function bookQueueSlots(application: Application, before: Progress, after: Progr
   for (const queue of application.queue.lineage) {
     queue.running += moreRunning;
     if (moreStarting !== 0) setMember(queue.starting, application, moreStarting > 0);
-    isLimited ||= queue.spec.maxApplications > 0;
+    isLimited ||= queue.maxApplications > 0;
   }
   const { agenda } = application.partition;
   if ((isLimited && moreRunning + moreStarting < 0) || before.state === 'Resuming') agenda.loosen();

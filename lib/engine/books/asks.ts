@@ -3,8 +3,9 @@
 import type { Application } from '../applications/application.ts';
 import { type Ask, Flag } from '../applications/ask.ts';
 import type { Gang } from '../gangs/gang.ts';
+import type { Account } from '../limits/account.ts';
 import type { Node } from '../nodes/node.ts';
-import { LOWEST_PRIORITY } from '../queues/queue.ts';
+import { LOWEST_PRIORITY, type Queue } from '../queues/queue.ts';
 import { relist, unlist } from '../scheduling/listing.ts';
 import { obtain, setMember } from '../structures/collections.ts';
 
@@ -25,8 +26,7 @@ function bookPending(ask: Ask, sign: Sign): void {
   const { application } = ask;
   const { partition } = application;
   const { vector } = ask.shape;
-  application.pending.add(vector, sign);
-  for (const queue of application.queue.lineage) queue.pending.add(vector, sign);
+  for (let queue: Queue | undefined = application.queue; queue; queue = queue.parent) queue.pending.add(vector, sign);
   application.pendingCount += sign;
   partition.pendingAsks += sign;
   bookPriority(application, ask.priority, sign);
@@ -41,10 +41,10 @@ function bookPending(ask: Ask, sign: Sign): void {
 }
 
 function bookPriority(application: Application, priority: number, sign: Sign): void {
-  if (sign > 0) application.priorities.add(priority);
-  else application.priorities.remove(priority);
-  const before = application.priority;
-  application.priority = application.priorities.max ?? LOWEST_PRIORITY;
+  const { priorities, priority: before } = application;
+  if (sign > 0) priorities.add(priority);
+  else priorities.remove(priority);
+  application.priority = priorities.max ?? LOWEST_PRIORITY;
   if (application.priority !== before) application.queue.movePriority(before, application.priority);
 }
 
@@ -59,8 +59,9 @@ export function bookSignal(ask: Ask, sign: Sign): void {
   }
   const { vector } = ask.shape;
   application.signalled.add(vector, sign);
-  for (const queue of application.queue.lineage) queue.signalled.add(vector, sign);
-  for (const account of application.accounts) account.signalled.add(vector, sign);
+  for (let queue: Queue | undefined = application.queue; queue; queue = queue.parent) queue.signalled.add(vector, sign);
+  const { accounts } = application;
+  for (let index = 0; index < accounts.length; index++) (accounts[index] as Account).signalled.add(vector, sign);
   if (sign < 0) unsignalled.budgetFreedBy(application);
 }
 
@@ -92,7 +93,7 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
 
 function bookPlaced(ask: Ask, sign: Sign): void {
   const { application } = ask;
-  const { partition, queue: leaf } = application;
+  const { partition, queue: leaf, accounts } = application;
   const { vector } = ask.shape;
   if (ask.has(Flag.placeholder)) {
     application.held.add(vector, sign);
@@ -100,17 +101,22 @@ function bookPlaced(ask: Ask, sign: Sign): void {
     application.real.add(vector, sign);
     application.realCount += sign;
   }
-  for (const queue of leaf.lineage) queue.allocated.add(vector, sign);
-  for (const account of application.accounts) account.allocated.add(vector, sign);
+  for (let queue: Queue | undefined = leaf; queue; queue = queue.parent) queue.allocated.add(vector, sign);
+  for (let index = 0; index < accounts.length; index++) (accounts[index] as Account).allocated.add(vector, sign);
   partition.allocations += sign;
   bookOnNode(ask, sign);
   if (ask.details.release !== undefined) bookRelease(ask, sign);
-  if (sign > 0) {
-    leaf.priorityFloor = Math.min(leaf.priorityFloor, ask.priority);
-    if (!ask.shape.everPlaced) partition.cluster.types.lastingVectorOf(ask.shape.amounts);
-    ask.shape.everPlaced = true;
+  if (sign < 0) {
+    followFreedQuota(application);
     return;
   }
+  if (ask.priority < leaf.priorityFloor) leaf.priorityFloor = ask.priority;
+  if (!ask.shape.everPlaced) partition.cluster.types.keep(ask.shape.amounts);
+  ask.shape.everPlaced = true;
+}
+
+function followFreedQuota(application: Application): void {
+  const { partition, queue: leaf } = application;
   if (leaf.allocated.isZero) leaf.priorityFloor = Infinity;
   for (const account of application.limited) partition.agenda.wake(account.sleepers);
   partition.unsignalled.budgetFreedBy(application);
@@ -138,8 +144,7 @@ export function bookRelease(ask: Ask, sign: Sign): void {
 function bookOnNode(ask: Ask, sign: Sign): void {
   const node = ask.node as Node;
   const { partition } = node;
-  node.allocated.add(ask.shape.vector, sign);
-  node.recount();
+  node.room.add(ask.shape.vector, -sign);
   const { allocations } = node;
   if (sign > 0) {
     ask.slot = allocations.push(ask) - 1;

@@ -42,22 +42,10 @@ export function checkBooks({ journal }: Cluster): void {
       node.allocations.length > RECOUNTED_ALLOCATIONS_MAX ? !isNegative(node.allocated) : nodeBalances(node);
     if (!isSound) throw new Error(`the books of node ${node.id} do not balance`);
   }
-  for (const {
-    id,
-    asks,
-    pending,
-    real,
-    held,
-    pendingCount,
-    realCount,
-    openSwaps,
-    placeholders,
-    queue,
-  } of applications) {
-    const totals = [pending, real, held, ...queue.lineage.flatMap((q) => [q.allocated, q.pending, q.preempting])];
+  for (const { id, asks, real, held, pendingCount, realCount, openSwaps, placeholders, queue } of applications) {
+    const totals = [real, held, ...queue.lineage.flatMap((q) => [q.allocated, q.pending, q.preempting])];
     const isSound =
       asks.size === pendingCount + realCount + openSwaps + (placeholders?.size ?? 0) &&
-      pending.isZero === (pendingCount === 0) &&
       real.isZero === (realCount === 0) &&
       !totals.some(isNegative);
     if (!isSound) throw new Error(`the books of application ${id} do not balance`);
@@ -84,11 +72,11 @@ function auditPartition(partition: Partition): string[] {
     const { lineage } = application.queue;
     const holders: readonly (Queue | Account)[] = [...lineage, ...application.accounts];
     for (const ask of application.asks.values()) {
-      if (ask.status === 'placed' || ask.status === 'moving') count((ask.node as Node).allocated, ask);
+      if (ask.status === 'placed' || ask.status === 'moving') count((ask.node as Node).room, ask);
       if (ask.node?.removed) problems.push(`ask ${ask.key} refers to the removed node ${ask.node.id}`);
       if (ask.status === 'pending') {
         pendingAsks++;
-        for (const { pending } of [application, ...lineage]) count(pending, ask);
+        for (const { pending } of lineage) count(pending, ask);
         if (ask.has(Flag.signalled)) for (const { signalled } of [application, ...holders]) count(signalled, ask);
       } else if (ask.status === 'placed') {
         allocations++;
@@ -98,8 +86,8 @@ function auditPartition(partition: Partition): string[] {
       }
     }
     if (application.state === 'Running') for (const queue of lineage) running.set(queue, (running.get(queue) ?? 0) + 1);
-    const { pending, real, held, signalled } = application;
-    check(`application ${application.id}`, { pending, real, held, signalled });
+    const { real, held, signalled } = application;
+    check(`application ${application.id}`, { real, held, signalled });
   }
   for (const queue of partition.queues.values()) {
     const { path, allocated, pending, preempting, signalled } = queue;
@@ -116,7 +104,8 @@ function auditPartition(partition: Partition): string[] {
   const capacity = new Total();
   for (const node of partition.nodes.values()) {
     capacity.add(node.capacity, 1);
-    check(`node ${node.id}`, { allocated: node.allocated });
+    const recount = recounts.get(node.room) ?? new Total();
+    if (differ(node.allocated, recount)) problems.push(`node ${node.id}: allocated does not balance`);
     if (!nodeBalances(node)) problems.push(`node ${node.id}: its allocations are not those of the applications`);
   }
   if (differ(capacity, partition.capacity)) problems.push("root's max is not the capacity of the nodes");

@@ -1,28 +1,10 @@
 // The ways in which a decision changes an ask or an application: journal first, then the change, then the books.
 import { settleMeters } from '../accounting/usage.ts';
-import type { Application, Progress } from '../applications/application.ts';
+import type { Application } from '../applications/application.ts';
 import type { Ask, AskDetails } from '../applications/ask.ts';
+import { laidOut, type Progress } from '../applications/progress.ts';
 import { adoptProgress } from './applications.ts';
 import { bookAsk } from './asks.ts';
-
-/** Starting from every field gives all revisions one layout, which makes them several times cheaper to copy and read. */
-const BLANK_PROGRESS: Record<keyof Progress, undefined> = {
-  state: undefined,
-  stateLog: undefined,
-  submittedAt: undefined,
-  isBackdated: undefined,
-  startedAt: undefined,
-  isStarting: undefined,
-  isCounted: undefined,
-  trackedGroup: undefined,
-  heldBack: undefined,
-  completesAt: undefined,
-  placeholdersExpireAt: undefined,
-  backoffUntil: undefined,
-  misses: undefined,
-  taskGroups: undefined,
-  history: undefined,
-};
 
 export function attachAsk(ask: Ask): void {
   const { application } = ask;
@@ -78,5 +60,5 @@ export function setDetails(ask: Ask, details: AskDetails): void {
 
 export function revise(application: Application, progress: Partial<Progress>): void {
   application.partition.cluster.journal.touch(application);
-  adoptProgress(application, Object.assign({ ...BLANK_PROGRESS } as object, application.progress, progress));
+  adoptProgress(application, Object.assign(laidOut(application.progress), progress));
 }

@@ -36,7 +36,8 @@ function fleetChanged(node: Node): void {
 }
 
 function followCapacity({ root, capacity }: Partition): void {
-  const types = [...capacity.values.keys()].filter((type) => capacity.at(type) > 0);
+  const types: number[] = [];
+  for (let type = 0; type < capacity.values.length; type++) if (capacity.at(type) > 0) types.push(type);
   root.max = types.length > 0 ? { types, total: capacity } : undefined;
 }
 
@@ -54,7 +55,7 @@ export function bookForeign(allocation: ForeignAllocation, sign: Sign): void {
     partition.cluster.entities.delete(allocation.serial);
   }
   node.occupied.add(allocation.vector, sign);
-  node.recount();
+  node.room.add(allocation.vector, -sign);
   partition.nodeIndex.roomChanged(node, sign < 0);
   partition.preemptionMemo.allocationsChanged();
   // More foreign work frees nothing, but it can spoil a gang's hold.

@@ -17,12 +17,11 @@ function budgetTest(application: Application): (need: Vector) => boolean {
 }
 
 export function signalOutstanding(partition: Partition): void {
-  const { backlogs } = partition.unsignalled;
-  const mayFit = (application: Application): boolean => budgetTest(application)(backlogs.get(application)?.floor ?? []);
+  const mayFit = (application: Application): boolean => budgetTest(application)(application.unsignalled?.floor ?? []);
   const hopeful = partition.unsignalled.takeStale().filter(mayFit);
   if (hopeful.length === 0) return;
   for (const application of new FairWalk(partition, hopeful)) {
-    const backlog = backlogs.get(application);
+    const backlog = application.unsignalled;
     const isWithinBudget = budgetTest(application);
     if (!backlog || !isWithinBudget(backlog.floor)) continue;
     const judged = new Set<Ask>();

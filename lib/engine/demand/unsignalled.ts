@@ -7,6 +7,7 @@ export class Backlog {
   /** None of the asks needs less of any type. */
   floor: Vector;
   count = 0;
+  isStale = false;
   #asks: Ask[] = [];
 
   constructor(floor: Vector) {
@@ -33,30 +34,33 @@ export class Backlog {
 
 /** Attempted asks that no autoscaler has heard of, and the applications whose chances have risen since the last look. */
 export class Unsignalled {
-  readonly backlogs = new Map<Application, Backlog>();
+  readonly #backlogged = new Set<Application>();
   readonly #stale = new Set<Application>();
   #areAllStale = false;
 
   add(ask: Ask): void {
     const { application } = ask;
-    let backlog = this.backlogs.get(application);
-    if (backlog === undefined) {
-      backlog = new Backlog(ask.shape.vector);
-      this.backlogs.set(application, backlog);
+    if (application.unsignalled === undefined) {
+      application.unsignalled = new Backlog(ask.shape.vector);
+      this.#backlogged.add(application);
     }
-    backlog.add(ask);
-    this.#stale.add(application);
+    application.unsignalled.add(ask);
+    this.reconsider(application);
   }
 
   delete({ application }: Ask): void {
-    const backlog = this.backlogs.get(application);
+    const backlog = application.unsignalled;
     if (backlog === undefined || --backlog.count > 0) return;
-    this.backlogs.delete(application);
+    application.unsignalled = undefined;
+    this.#backlogged.delete(application);
     this.#stale.delete(application);
   }
 
   reconsider(application: Application): void {
-    if (this.backlogs.has(application)) this.#stale.add(application);
+    const backlog = application.unsignalled;
+    if (backlog === undefined || backlog.isStale) return;
+    backlog.isStale = true;
+    this.#stale.add(application);
   }
 
   reconsiderAll(): void {
@@ -64,12 +68,13 @@ export class Unsignalled {
   }
 
   budgetFreedBy({ queue, limited }: Application): void {
-    if (this.#areAllStale || this.backlogs.size === 0) return;
+    if (this.#areAllStale || this.#backlogged.size === 0) return;
     this.#areAllStale = limited.length > 0 || queue.lineage.some((step) => step.parent && step.max);
   }
 
   takeStale(): Application[] {
-    const stale = [...(this.#areAllStale ? this.backlogs.keys() : this.#stale)];
+    const stale = [...(this.#areAllStale ? this.#backlogged : this.#stale)];
+    for (const { unsignalled } of this.#stale) if (unsignalled) unsignalled.isStale = false;
     this.#stale.clear();
     this.#areAllStale = false;
     return stale;

@@ -7,7 +7,7 @@ import { Account } from './account.ts';
 import { groupOf } from './tracking.ts';
 
 export function freeSlots(queue: Queue): number {
-  const { maxApplications } = queue.spec;
+  const { maxApplications } = queue;
   return maxApplications === 0 ? Infinity : maxApplications - queue.running - queue.starting.size;
 }
 
@@ -36,7 +36,9 @@ export function mayStart(application: Application): boolean {
 }
 
 export function accountWithoutRoom(application: Application, need: Vector): Account | undefined {
-  for (const account of application.limited) {
+  const { limited } = application;
+  for (let index = 0; index < limited.length; index++) {
+    const account = limited[index] as Account;
     if (!hasRoom(account.limit?.resources, account.allocated, need)) return account;
   }
   return undefined;
@@ -44,8 +46,9 @@ export function accountWithoutRoom(application: Application, need: Vector): Acco
 
 /** An ask that requires a node makes its room there, so for it the size of the cluster is no limit. */
 export function hasHeadroom(leaf: Queue, need: Vector, ignoresRoot = false): boolean {
-  for (const queue of leaf.lineage) {
-    if (!hasRoom(queue.max, queue.allocated, need) && !(ignoresRoot && queue.parent === undefined)) return false;
+  for (let queue: Queue | undefined = leaf; queue !== undefined; queue = queue.parent) {
+    if (queue.max === undefined || (ignoresRoot && queue.parent === undefined)) continue;
+    if (!hasRoom(queue.max, queue.allocated, need)) return false;
   }
   return true;
 }

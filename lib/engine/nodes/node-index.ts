@@ -74,6 +74,7 @@ export class NodeIndex {
 
   /** Call when a reservation or a hold on the node begins or ends. */
   claimsChanged(node: Node): void {
+    node.isOpen = node.spec.schedulable && node.reservations.length === 0 && node.heldBy === undefined && !node.removed;
     this.open.update(node);
     this.#relist(node, node.isOpen);
   }

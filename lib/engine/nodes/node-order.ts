@@ -1,14 +1,18 @@
 import type { PartitionConfig } from '../../config/model.ts';
 import type { ResourceTypes } from '../resources/types.ts';
-import { at } from '../resources/vector.ts';
 import { compareText } from '../structures/collections.ts';
 import { compareNodeIds, type Node } from './node.ts';
+
+interface Weight {
+  readonly type: number;
+  readonly weight: number;
+}
 
 /** A partition's node sort policy. The lowest score goes first. */
 export class NodeOrder {
   readonly #packs: boolean;
   /** In name order, so that the sum rounds alike on every replica. */
-  readonly #weights: readonly { readonly type: number; readonly weight: number }[];
+  readonly #weights: readonly Weight[];
 
   constructor(config: PartitionConfig, types: ResourceTypes) {
     this.#packs = config.nodeSortPolicy === 'binpacking';
@@ -17,13 +21,13 @@ export class NodeOrder {
       .map(([name, weight]) => ({ type: types.lastingNumberOf(name), weight }));
   }
 
-  load(node: Node): number {
+  load({ capacity, available }: Node): number {
     let used = 0;
     let weights = 0;
-    for (const { type, weight } of this.#weights) {
-      const capacity = at(node.capacity, type);
-      if (capacity === 0) continue;
-      used += weight * (1 - at(node.available, type) / capacity);
+    for (let index = 0; index < this.#weights.length; index++) {
+      const { type, weight } = this.#weights[index] as Weight;
+      if (type >= capacity.length || capacity[type] === 0) continue;
+      used += weight * (1 - (available[type] as number) / (capacity[type] as number));
       weights += weight;
     }
     return weights === 0 ? 0 : used / weights;

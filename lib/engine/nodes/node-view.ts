@@ -1,4 +1,4 @@
-import { at, type Vector } from '../resources/vector.ts';
+import type { Vector } from '../resources/vector.ts';
 import { RoomTree } from '../structures/room-tree.ts';
 import type { Node } from './node.ts';
 import type { NodeOrder } from './node-order.ts';
@@ -82,7 +82,8 @@ export class NodeView {
   /** False only if no node has room. It costs no search. */
   mayHold(size: Vector): boolean {
     const tree = this.#freshTree();
-    for (const root of tree.roots) if (tree.mayHold(root, size)) return true;
+    const { roots } = tree;
+    for (let pool = 0; pool < roots.length; pool++) if (tree.mayHold(roots[pool] as number, size)) return true;
     return false;
   }
 
@@ -110,7 +111,7 @@ function scarcestType({ available, capacity }: Node): number {
   let scarcest = 0;
   let smallestShare = Infinity;
   for (let type = 0; type < capacity.length; type++) {
-    const share = at(available, type) / (capacity[type] as number);
+    const share = (available[type] as number) / (capacity[type] as number);
     if ((capacity[type] as number) > 0 && share < smallestShare) {
       smallestShare = share;
       scarcest = type;

@@ -5,7 +5,7 @@ import type { Gang } from '../gangs/gang.ts';
 import type { Partition } from '../partition.ts';
 import { Entity } from '../records/entity.ts';
 import { Total } from '../resources/total.ts';
-import { at, NOTHING, type Vector, zeros } from '../resources/vector.ts';
+import { NOTHING, type Vector } from '../resources/vector.ts';
 import { compareText } from '../structures/collections.ts';
 import type { Listing } from './node-view.ts';
 
@@ -31,10 +31,11 @@ export class Node extends Entity {
 
   capacity: Vector = NOTHING;
   taints: readonly string[] = NONE;
-  readonly allocated: Total;
-  readonly occupied = new Total();
   /** Capacity less allocated and occupied; may be negative. */
-  available: number[] = NOTHING as number[];
+  readonly room: Total;
+  readonly occupied = new Total();
+  /** Whether any ask may be placed here without a claim on the node. The index keeps it up to date. */
+  isOpen = false;
   /** In no order. Each knows its index here as its `slot`. */
   readonly allocations: Ask[] = [];
   foreign: readonly ForeignAllocation[] = NONE;
@@ -52,32 +53,33 @@ export class Node extends Entity {
     this.sortKey = /^[ -~]*$/.test(id) ? id : Buffer.from(id).toString('latin1');
     this.spec = spec;
     this.idleSince = idleSince;
-    this.allocated = new Total(partition.capacity.values.length);
+    this.room = new Total(partition.capacity.values.length);
     this.adopt(spec);
   }
 
-  /** Whether any ask may be placed here without a claim on the node. */
-  get isOpen(): boolean {
-    return this.spec.schedulable && this.reservations.length === 0 && this.heldBy === undefined && !this.removed;
+  get available(): Vector {
+    return this.room.values;
+  }
+
+  /** Worked out on each call: no decision needs it. */
+  get allocated(): Total {
+    const total = new Total();
+    total.add(this.capacity, 1);
+    total.addTotal(this.occupied, -1);
+    total.addTotal(this.room, -1);
+    return total;
   }
 
   adopt(spec: NodeSpec): void {
     this.spec = spec;
+    this.room.add(this.capacity, -1);
     this.capacity = this.partition.cluster.types.lastingVectorOf(spec.capacity);
+    this.room.add(this.capacity, 1);
     this.taints = taintsOf(spec.attributes);
-    this.recount();
   }
 
   attribute(key: string): string | undefined {
     return Object.hasOwn(this.spec.attributes, key) ? this.spec.attributes[key] : undefined;
-  }
-
-  recount(): void {
-    const width = Math.max(this.capacity.length, this.allocated.values.length, this.occupied.values.length);
-    if (this.available.length < width) this.available = zeros(width);
-    for (let type = 0; type < this.available.length; type++) {
-      this.available[type] = at(this.capacity, type) - this.allocated.at(type) - this.occupied.at(type);
-    }
   }
 }
 

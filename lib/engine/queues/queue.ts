@@ -9,6 +9,7 @@ import type { Partition } from '../partition.ts';
 import { Entity } from '../records/entity.ts';
 import { type Bound, boundOf, narrow, unlimited } from '../resources/bound.ts';
 import { Total } from '../resources/total.ts';
+import { NOTHING, type Vector } from '../resources/vector.ts';
 import { breakApplicationTie, breakQueueTie } from '../scheduling/orders.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
 import { Entry, OrderedSet } from '../structures/ordered-set.ts';
@@ -51,6 +52,8 @@ export class Queue extends Entity {
   /** Root's is the capacity of the nodes. */
   max: Bound | undefined = undefined;
   guaranteed: Bound | undefined = undefined;
+  /** Zero is unlimited. */
+  maxApplications = 0;
 
   // Totals over the whole subtree.
   readonly allocated = new Total();
@@ -75,6 +78,8 @@ export class Queue extends Entity {
   readonly staleChildren: Queue[] = [];
   isStale = false;
   secondRank = 0.5;
+  /** What its usage of each type is measured against. Empty until needed, and after any of them has moved. */
+  shareDivisors: Vector = NOTHING;
 
   constructor(serial: number, partition: Partition, parent: Queue | undefined, name: string, spec: QueueSpec) {
     super(serial);
@@ -116,6 +121,8 @@ export class Queue extends Entity {
   }
 
   #readQuotas(): void {
+    this.maxApplications = this.spec.maxApplications;
+    this.shareDivisors = NOTHING;
     if (!this.parent) return;
     const { types } = this.partition.cluster;
     this.max = boundOf(this.spec.max, types);

@@ -4,6 +4,7 @@ import { Meter } from '../accounting/meter.ts';
 import { Application, EndedApplication } from '../applications/application.ts';
 import { Ask, NO_DETAILS } from '../applications/ask.ts';
 import { constraintOf, gangOf, wishesOf } from '../applications/ask-tags.ts';
+import { laidOut } from '../applications/progress.ts';
 import { adoptProgress, bookApplication, bookEnded } from '../books/applications.ts';
 import { attachAsk, detachAsk } from '../books/changes.ts';
 import { adoptNodeSpec, bookForeign, bookNode } from '../books/nodes.ts';
@@ -121,7 +122,7 @@ function absorbApplications(cluster: Cluster, changes: Changes): void {
   for (const [serial, queue, spec, progress, peak] of changes.applications ?? []) {
     let application = find(cluster, Application, serial);
     if (application) {
-      adoptProgress(application, progress);
+      adoptProgress(application, laidOut(progress));
     } else {
       application = new Application(serial, need(cluster, Queue, queue), spec, progress);
       bookApplication(application, 1);

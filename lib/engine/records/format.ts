@@ -1,8 +1,9 @@
 // The engine's stored records (docs/records.md). Entities refer to each other by serial. A field may be added at the
 // end of a record; none may be moved or given another meaning.
 import type { Amounts } from '../../protocol/values.ts';
-import type { ApplicationSpec, EndedSpec, Progress } from '../applications/application.ts';
+import type { ApplicationSpec, EndedSpec } from '../applications/application.ts';
 import type { AskDetails } from '../applications/ask.ts';
+import type { Progress } from '../applications/progress.ts';
 import type { Setup } from '../cluster.ts';
 import type { ForeignSpec, NodeSpec } from '../nodes/node.ts';
 import type { QueueSpec } from '../queues/queue.ts';

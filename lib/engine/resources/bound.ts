@@ -27,17 +27,21 @@ export function unlimited(types: ResourceTypes): number[] {
 /** Lowers `room` to what `bound` leaves after `used`. */
 export function narrow(room: number[], bound: Bound | undefined, used: Total): void {
   if (bound === undefined) return;
-  for (const type of bound.types) {
-    const left = bound.total.minus(used, type);
+  const { types, total } = bound;
+  for (let index = 0; index < types.length; index++) {
+    const type = types[index] as number;
+    const left = total.minus(used, type);
     if (left < (room[type] as number)) room[type] = left;
   }
 }
 
 export function hasRoom(bound: Bound | undefined, used: Total, need: Vector): boolean {
   if (bound === undefined) return true;
-  for (const type of bound.types) {
+  const { types, total } = bound;
+  for (let index = 0; index < types.length; index++) {
+    const type = types[index] as number;
     const amount = at(need, type);
-    if (amount > 0 && amount > bound.total.minus(used, type)) return false;
+    if (amount > 0 && amount > total.minus(used, type)) return false;
   }
   return true;
 }

@@ -25,10 +25,14 @@ export class ResourceTypes {
     return type;
   }
 
+  keep(amounts: Amounts): void {
+    for (const name in amounts) this.lastingNumberOf(name);
+  }
+
   /** Nodes of one size share one object for their amounts, and so one vector. */
   lastingVectorOf(amounts: Amounts): Vector {
     return obtain(this.#lastingVectors, amounts, () => {
-      for (const name of Object.keys(amounts)) this.lastingNumberOf(name);
+      this.keep(amounts);
       return this.#vectorOf(amounts);
     });
   }

@@ -26,7 +26,7 @@ export function widened(vector: Vector, width: number): number[] {
 export function fits(need: Vector, room: Vector): boolean {
   for (let type = 0; type < need.length; type++) {
     const amount = need[type] as number;
-    if (amount > 0 && amount > at(room, type)) return false;
+    if (amount > 0 && (type >= room.length || amount > (room[type] as number))) return false;
   }
   return true;
 }

@@ -1,11 +1,12 @@
 import type { Application } from '../applications/application.ts';
-import type { Ask } from '../applications/ask.ts';
+import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Gang } from '../gangs/gang.ts';
 import type { Account } from '../limits/account.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
 import type { Shape } from '../resources/shape.ts';
-import { leastOf } from '../resources/vector.ts';
+import { leastOf, NOTHING } from '../resources/vector.ts';
+import { Alarms } from '../structures/alarms.ts';
 import { obtain } from '../structures/collections.ts';
 import type { Entry, OrderedSet } from '../structures/ordered-set.ts';
 import { Timers } from '../structures/timers.ts';
@@ -24,9 +25,9 @@ export const UNGATED = 8;
  * saves work; waking everything at any moment would change no decision.
  */
 export class Agenda {
-  readonly alarms = new Timers<Ask>(({ serial }) => serial);
+  readonly alarms = new Alarms<Ask>();
   /** Repeats of failed preemptions, which are worth a cycle of their own only after a change. */
-  readonly retries = new Timers<Ask>(({ serial }) => serial);
+  readonly retries = new Alarms<Ask>();
   readonly backoffs = new Timers<Application>(({ serial }) => serial);
   /** The leaders of the complete gangs that have waited long enough to hold nodes. */
   readonly overdueLeaders = new Set<Ask>();
@@ -38,8 +39,8 @@ export class Agenda {
   decisions = 0;
   /** How many of those began or ended an ask's own reservation. */
   reservationChanges = 0;
-  /** Effort spent, in units of about one decision. */
-  work = 0;
+  /** Effort spent, in units of about one decision. Any fraction will do at first: V8 then never has to widen the field. */
+  work = 0.5;
 
   readonly #partition: Partition;
   readonly #staleApplications: Application[] = [];
@@ -110,7 +111,7 @@ export class Agenda {
     if (bed === undefined || bed.size === 0) return;
     for (const sleeper of bed) {
       if (sleeper instanceof Line) {
-        sleeper.head.application.lines.wake(sleeper);
+        sleeper.owner.wake(sleeper);
         this.applicationChanged(sleeper.head.application);
       } else if ('lines' in sleeper) {
         this.applicationChanged(sleeper);
@@ -123,7 +124,10 @@ export class Agenda {
 
   /** Brings back whatever the changes since the last call may have helped. */
   wakeHelped(): void {
-    if (!this.#isLoosened) return;
+    if (this.#isLoosened) this.#wakeHelped();
+  }
+
+  #wakeHelped(): void {
     this.#isLoosened = false;
     const { nodeIndex, holds } = this.#partition;
     this.wake(this.#sleepers);
@@ -139,10 +143,10 @@ export class Agenda {
 
   /** Lists again what time alone has changed. */
   catchUp(now: number): void {
-    for (const timers of [this.alarms, this.retries]) {
-      for (let timer = timers.next; timer !== undefined && timer.at <= now; timer = timers.next) {
-        timer.subject.timer = timers.reset(timer, timer.subject, Infinity);
-        relist(timer.subject);
+    for (const alarms of [this.alarms, this.retries]) {
+      for (let due = alarms.takeDue(now); due !== undefined; due = alarms.takeDue(now)) {
+        // Lines are cheapest to fill in order.
+        for (const ask of due.toSorted(compareAsks)) relist(ask);
       }
     }
     for (let timer = this.backoffs.next; timer !== undefined && timer.at <= now; timer = this.backoffs.next) {
@@ -154,24 +158,30 @@ export class Agenda {
 
   /** Puts every order right again. */
   refresh(): void {
-    if (this.#staleGangs.size > 0) {
-      for (const gang of this.#staleGangs) for (const member of gang.waiting) relist(member);
-      this.#staleGangs.clear();
-    }
-    if (this.#sharesAreStale) {
-      this.#sharesAreStale = false;
-      for (const queue of this.#partition.queues.values()) this.queueChanged(queue);
-    }
-    for (let stale = this.#staleApplications.pop(); stale !== undefined; stale = this.#staleApplications.pop()) {
-      this.#refreshApplication(stale);
-    }
+    if (this.#staleGangs.size > 0) this.#refreshGangs();
+    if (this.#sharesAreStale) this.#refreshShares();
+    const stale = this.#staleApplications;
+    while (stale.length > 0) this.#refreshApplication(stale.pop() as Application);
     const { root } = this.#partition;
     if (root.isStale) refreshQueue(root);
   }
 
+  #refreshGangs(): void {
+    for (const gang of this.#staleGangs) for (const member of gang.waiting) relist(member);
+    this.#staleGangs.clear();
+  }
+
+  #refreshShares(): void {
+    this.#sharesAreStale = false;
+    for (const queue of this.#partition.queues.values()) {
+      queue.shareDivisors = NOTHING;
+      this.queueChanged(queue);
+    }
+  }
+
   #putToBed(sleeper: Sleeper, bed: Set<Sleeper>): void {
     if (sleeper instanceof Line) {
-      sleeper.head.application.lines.sleep(sleeper, bed);
+      sleeper.owner.sleep(sleeper, bed);
       this.applicationChanged(sleeper.head.application);
       return;
     }
@@ -186,13 +196,14 @@ export class Agenda {
     const { entry, queue } = application;
     application.isStale = false;
     rankApplication(application);
-    const lines = application.lines.order.root;
-    if (lines === undefined || application.state === 'Resuming' || application.backoffTimer !== undefined) {
+    const { state, newcomers } = application;
+    const lines = application.lines?.order.root;
+    if ((lines === undefined && newcomers.isEmpty) || state === 'Resuming' || application.backoffTimer !== undefined) {
       entry.set?.remove(entry);
     } else {
-      entry.need = lines.least;
-      const isGated = application.state === 'Accepted' && application.progress.heldBack === 'queue';
-      entry.flags = isGated ? lines.anyFlags : lines.anyFlags | UNGATED;
+      const isGated = state === 'Accepted' && application.progress.heldBack === 'queue';
+      entry.need = lines === undefined ? NOTHING : lines.least;
+      entry.flags = (lines?.anyFlags ?? 0) | (newcomers.isEmpty ? 0 : Prospect.firstVisit) | (isGated ? 0 : UNGATED);
       enlist(queue.applicationOrder, entry);
     }
     this.queueChanged(queue);
@@ -212,7 +223,8 @@ function refreshQueue(queue: Queue): void {
     const { entry } = staleChildren[index] as Queue;
     entry.set?.remove(entry);
   }
-  for (let child = staleChildren.pop(); child !== undefined; child = staleChildren.pop()) {
+  while (staleChildren.length > 0) {
+    const child = staleChildren.pop() as Queue;
     refreshQueue(child);
     rankQueue(child);
     const own = child.applicationOrder.root;

@@ -1,4 +1,4 @@
-// What the normal phase does with the first ask of a line: limits, then headroom, then nodes, then preemption.
+// What the normal phase does with the ask whose turn it is: limits, then headroom, then nodes, then preemption.
 import { type Ask, Flag } from '../applications/ask.ts';
 import { bookSignal } from '../books/asks.ts';
 import { revise, setDetails, setFlag } from '../books/changes.ts';
@@ -9,7 +9,7 @@ import { accountWithoutRoom, hasHeadroom } from '../limits/gates.ts';
 import { preemptForQueue } from '../preemption/queue.ts';
 import { fits } from '../resources/vector.ts';
 import { inArrivalOrder } from '../structures/collections.ts';
-import { type Line, Prospect } from './line.ts';
+import type { Line } from './line.ts';
 import { preemptsAt, relist, reservesAt } from './listing.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';
@@ -18,26 +18,34 @@ import { nodeToReserve, reserve, unreserve } from './reservations.ts';
 
 type Failure = 'headroom' | 'nodes' | 'required-node';
 
-export function attempt(line: Line): void {
-  const ask = line.head;
-  const { application } = ask;
-  const { agenda, cluster } = application.partition;
+export function attempt(ask: Ask): void {
+  const { application, line } = ask;
   const roster = ask.gang?.roster;
-  const isNew = !ask.has(Flag.attempted);
   const account = accountWithoutRoom(application, roster?.need ?? ask.shape.vector);
-  if (account !== undefined) {
-    if (line.prospect !== Prospect.firstVisit) {
-      agenda.sleep(line, account);
-      return;
-    }
+  if (account === undefined) {
+    const failure = roster ? tryGang(roster) : tryAsk(ask);
+    if (ask.status !== 'placed') followMiss(ask, { line, roster, failure });
+  } else if (line !== undefined) {
+    application.partition.agenda.sleep(line, account);
+  } else {
     reportOverUserLimit(ask);
     relist(ask);
-    return;
   }
+}
 
-  const failure = roster ? tryGang(roster) : tryAsk(ask);
-  if (ask.status === 'placed') return;
-  for (const member of roster?.members ?? [ask]) markAttempted(member);
+interface Miss {
+  /** Where the ask stood before the attempt. */
+  readonly line: Line | undefined;
+  readonly roster: Roster | undefined;
+  readonly failure: Failure | undefined;
+}
+
+function followMiss(ask: Ask, { line, roster, failure }: Miss): void {
+  const { application } = ask;
+  const { agenda, cluster } = application.partition;
+  const isNew = !ask.has(Flag.attempted);
+  if (roster) roster.members.forEach(markAttempted);
+  else markAttempted(ask);
   const mayPreempt = failure !== undefined && preemptsAt(ask, roster) <= cluster.now;
   if (mayPreempt) setDetails(ask, { triedAt: cluster.now });
   const hasPreempted = mayPreempt && preemptForQueue(ask, roster);
@@ -49,7 +57,7 @@ export function attempt(line: Line): void {
     revise(application, { misses: (application.progress.misses ?? 0) + 1 });
   }
   if (isNew || mayPreempt) relist(ask);
-  if (failure === undefined || hasPreempted || ask.line !== line) return;
+  if (failure === undefined || hasPreempted || line === undefined || ask.line !== line) return;
   if (failure === 'nodes' && !ask.gang) agenda.sleepForNode(line);
   else agenda.sleep(line);
 }

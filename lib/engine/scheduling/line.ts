@@ -8,7 +8,7 @@ import type { Sleeper } from './agenda.ts';
 export const Prospect = {
   /** A placement, if a node has room. */
   placement: 0,
-  /** It has never been looked at. */
+  /** It has never been looked at. It will be, whatever its shape, so it needs no line. */
   firstVisit: ALWAYS,
   /** Something that needs no free room: a preemption, a claim on its required node, a gang's search. */
   attention: 2,
@@ -19,6 +19,7 @@ export type Prospect = (typeof Prospect)[keyof typeof Prospect];
 
 /** Asks of one application with one shape and prospect. If the first cannot run, none can, so only it is tried. */
 export class Line {
+  readonly owner: Lines;
   readonly key: Shape | Ask;
   readonly prospect: Prospect;
   readonly asks: ArrivalQueue<Ask> = new ArrivalQueue(compareAsks);
@@ -28,7 +29,8 @@ export class Line {
   /** The next line with the same key. */
   next: Line | undefined = undefined;
 
-  constructor(key: Shape | Ask, prospect: Prospect, head: Ask) {
+  constructor(owner: Lines, key: Shape | Ask, prospect: Prospect, head: Ask) {
+    this.owner = owner;
     this.key = key;
     this.prospect = prospect;
     this.head = head;
@@ -53,7 +55,7 @@ export class Lines {
     let line = first;
     while (line !== undefined && line.prospect !== prospect) line = line.next;
     if (line === undefined) {
-      line = new Line(key, prospect, ask);
+      line = new Line(this, key, prospect, ask);
       line.next = first;
       this.#setFirst(key, line);
     }

@@ -4,7 +4,7 @@ import { type Ask, Flag } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Roster } from '../gangs/gang.ts';
 import { setMember } from '../structures/collections.ts';
-import { Prospect } from './line.ts';
+import { Lines, Prospect } from './line.ts';
 
 /** When the ask, or the gang that it leads, may next try to preempt. Infinity if it may not. */
 export function preemptsAt(ask: Ask, roster: Roster | undefined): number {
@@ -24,61 +24,64 @@ export function reservesAt(ask: Ask): number {
 }
 
 export function unlist(ask: Ask): void {
-  const { application } = ask;
-  const { agenda } = application.partition;
-  if (ask.line !== undefined) {
-    application.lines.remove(ask);
-    agenda.applicationChanged(application);
-  }
-  if (ask.timer !== undefined) ask.timer = agenda.alarms.reset(ask.timer, ask, Infinity);
+  const { agenda } = ask.application.partition;
+  file(ask, undefined);
+  if (ask.alarm !== undefined) agenda.alarms.set(ask, Infinity);
   if (ask.gang !== undefined) agenda.overdueLeaders.delete(ask);
 }
 
 /** Call after anything that the ask's prospect depends on has changed. */
 export function relist(ask: Ask): void {
   if (ask.status !== 'pending') return;
-  const { application, gang } = ask;
-  const { agenda, cluster } = application.partition;
-  cluster.journal.relisted(ask);
-  const roster = gang?.roster;
-  const standsForItself = gang === undefined || gang.isRunning;
-  const isLeader = roster?.leader === ask && !roster.members.some((member) => member.awaitsPlaceholder);
-  if (standsForItself ? ask.awaitsPlaceholder : !isLeader) {
-    unlist(ask);
-    return;
-  }
-  const holdsAt = roster ? roster.since + delays.gangHold : Infinity;
-  if (gang) setMember(agenda.overdueLeaders, ask, holdsAt <= cluster.now);
-  if (holdsAt <= cluster.now) agenda.holdsAreStale = true;
+  const { gang } = ask;
+  ask.application.partition.cluster.journal.relisted(ask);
+  if (gang !== undefined && !gang.isRunning) listMember(ask, gang.roster);
+  else if (ask.awaitsPlaceholder) unlist(ask);
+  else list(ask, undefined, Infinity);
+}
+
+/** Of a gang that has yet to start, only the leader is listed, and only once all are ready. */
+function listMember(ask: Ask, roster: Roster | undefined): void {
+  if (roster?.leader !== ask || roster.members.some((member) => member.awaitsPlaceholder)) unlist(ask);
+  else list(ask, roster, roster.since + delays.gangHold);
+}
+
+function list(ask: Ask, roster: Roster | undefined, holdsAt: number): void {
+  const { agenda, cluster } = ask.application.partition;
+  const { now } = cluster;
+  if (ask.gang !== undefined) setMember(agenda.overdueLeaders, ask, holdsAt <= now);
+  if (holdsAt <= now) agenda.holdsAreStale = true;
+  let alarmAt = holdsAt > now ? holdsAt : Infinity;
   if (!ask.has(Flag.attempted)) {
     file(ask, ask.has(Flag.overUserLimit) ? Prospect.attention : Prospect.firstVisit);
-    if (roster || ask.timer) wakeAt(ask, [holdsAt], Infinity);
+    agenda.alarms.set(ask, alarmAt);
     return;
   }
   const preemptionAt = preemptsAt(ask, roster);
   const reservationAt = reservesAt(ask);
-  if (roster || preemptionAt <= cluster.now) file(ask, Prospect.attention);
+  if (roster || preemptionAt <= now) file(ask, Prospect.attention);
   else if (ask.node !== undefined) file(ask, undefined);
-  else if (ask.requiredNode !== undefined && !gang) file(ask, Prospect.attention);
-  else file(ask, reservationAt <= cluster.now ? Prospect.reservation : Prospect.placement);
-  const isRetry = ask.details.triedAt !== undefined;
-  wakeAt(ask, [holdsAt, reservationAt, isRetry ? Infinity : preemptionAt], isRetry ? preemptionAt : Infinity);
+  else if (ask.requiredNode !== undefined && !ask.gang) file(ask, Prospect.attention);
+  else file(ask, reservationAt <= now ? Prospect.reservation : Prospect.placement);
+  if (reservationAt > now && reservationAt < alarmAt) alarmAt = reservationAt;
+  const preemptsFirst = preemptionAt > now && preemptionAt < alarmAt;
+  const isOnlyRetry = preemptsFirst && alarmAt === Infinity && ask.details.triedAt !== undefined;
+  (isOnlyRetry ? agenda.retries : agenda.alarms).set(ask, preemptsFirst ? preemptionAt : alarmAt);
 }
 
 function file(ask: Ask, prospect: Prospect | undefined): void {
+  const { application, line } = ask;
+  const current = ask.isNewcomer ? Prospect.firstVisit : line?.prospect;
   // A gang's line keeps its prospect as the gang's chances change, so it is made anew, awake.
-  if (ask.line?.prospect === prospect && ask.gang === undefined) return;
-  const { application } = ask;
-  application.lines.remove(ask);
-  if (prospect !== undefined) application.lines.add(ask, prospect);
+  if (current === prospect && (line === undefined || ask.gang === undefined)) return;
+  if (ask.isNewcomer) application.newcomers.remove(ask);
+  else line?.owner.remove(ask);
+  ask.isNewcomer = prospect === Prospect.firstVisit;
+  if (ask.isNewcomer) {
+    application.newcomers.add(ask);
+  } else if (prospect !== undefined) {
+    application.lines ??= new Lines();
+    application.lines.add(ask, prospect);
+  }
   application.partition.agenda.applicationChanged(application);
-}
-
-function wakeAt(ask: Ask, alarms: readonly number[], retry: number): void {
-  const { agenda, cluster } = ask.application.partition;
-  let alarmAt = Infinity;
-  for (const time of alarms) if (time > cluster.now && time < alarmAt) alarmAt = time;
-  const retriesFirst = retry > cluster.now && retry < alarmAt;
-  const timers = retriesFirst && alarmAt === Infinity ? agenda.retries : agenda.alarms;
-  ask.timer = timers.reset(ask.timer, ask, retriesFirst ? retry : alarmAt);
 }

@@ -1,5 +1,6 @@
 // One step of ordinary scheduling: down the queue tree to the first application with hope, and to its first such ask.
 import type { Application } from '../applications/application.ts';
+import { type Ask, compareAsks } from '../applications/ask.ts';
 import { reportApplication } from '../applications/events.ts';
 import { revise } from '../books/changes.ts';
 import { accountWithoutRoom, accountWithoutSlot, freeSlots, queueWithoutSlot } from '../limits/gates.ts';
@@ -72,26 +73,34 @@ export function takeNormalStep(partition: Partition, hope: Hope): boolean {
 }
 
 function visit(application: Application, hope: Hope): void {
-  const { agenda, cluster } = application.partition;
-  const { order } = application.lines;
-  const hasNewAsks = ((order.root?.anyFlags ?? 0) & Prospect.firstVisit) !== 0;
+  const { agenda } = application.partition;
+  const hasNewAsks = !application.newcomers.isEmpty;
   if (hasNewAsks) chooseGroup(application);
   if (application.state === 'Accepted' && !passesGate(application, hasNewAsks)) return;
-  if (application.limited.length > 0) {
-    hope.userRoom = unlimited(cluster.types);
-    for (const account of application.limited) narrow(hope.userRoom, account.limit?.resources, account.allocated);
-  }
-  let line = order.candidate(hope);
-  if (line === undefined) agenda.sleep(application, accountWithoutRoom(application, application.entry.need));
+  if (application.limited.length > 0) hope.userRoom = userRoomOf(application);
+  let ask = nextAsk(application, hope);
+  if (ask === undefined) agenda.sleep(application, accountWithoutRoom(application, application.entry.need));
   // A failure moves nothing in any order, so the next turn would come straight back to this application.
   const before = agenda.decisions;
-  for (let turn = 0; line !== undefined && turn < TURNS_PER_VISIT; turn++) {
-    if (line.prospect === Prospect.firstVisit && startsBackoff(application)) return;
-    attempt(line);
+  for (let turn = 0; ask !== undefined && turn < TURNS_PER_VISIT; turn++) {
+    if (ask.isNewcomer && startsBackoff(application)) return;
+    attempt(ask);
     if (agenda.decisions !== before) return;
     agenda.work += 0.25;
-    line = order.candidate(hope);
+    ask = nextAsk(application, hope);
   }
+}
+
+function nextAsk({ newcomers, lines }: Application, hope: Hope): Ask | undefined {
+  const newcomer = newcomers.top;
+  const head = lines?.order.candidate(hope)?.head;
+  return head === undefined || (newcomer !== undefined && compareAsks(newcomer, head) < 0) ? newcomer : head;
+}
+
+function userRoomOf({ partition, limited }: Application): number[] {
+  const room = unlimited(partition.cluster.types);
+  for (const account of limited) narrow(room, account.limit?.resources, account.allocated);
+  return room;
 }
 
 /** Events are given only while there are new asks: other visits depend on the agenda, which replicas do not share. */

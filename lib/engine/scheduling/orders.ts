@@ -1,23 +1,30 @@
 // The orders of child queues and of applications. Keys are worked out when something changes, not at each comparison.
 import type { Application } from '../applications/application.ts';
 import type { Queue } from '../queues/queue.ts';
-import { compareVectors, NOTHING, type Vector } from '../resources/vector.ts';
+import { compareVectors, NOTHING, type Vector, zeros } from '../resources/vector.ts';
 import { compareText } from '../structures/collections.ts';
 
-/** The largest ratio of usage to the guarantee, or else to the nearest max above. */
+/** For each type the guarantee, or else the nearest max above; Infinity if there is neither. */
+function shareDivisorsOf(queue: Queue, width: number): Vector {
+  const bounds = [queue.guaranteed, ...queue.lineage.map(({ max }) => max)];
+  const divisors = zeros(width);
+  for (let type = 0; type < width; type++) {
+    divisors[type] = bounds.find((bound) => bound?.types.includes(type))?.total.at(type) ?? Infinity;
+  }
+  return divisors;
+}
+
+/** The largest ratio of its usage of a type to that type's divisor. */
 function shareOf(queue: Queue): number {
   const { values } = queue.allocated;
+  if (queue.shareDivisors.length < values.length) queue.shareDivisors = shareDivisorsOf(queue, values.length);
+  const { shareDivisors } = queue;
   let share = 0;
   for (let type = 0; type < values.length; type++) {
     const used = values[type] as number;
-    if (used === 0) continue;
-    let bound = queue.guaranteed;
-    for (let above: Queue | undefined = queue; above && !bound?.types.includes(type); above = above.parent) {
-      bound = above.max;
-    }
-    if (!bound?.types.includes(type)) continue;
-    const divisor = bound.total.at(type);
-    share = Math.max(share, divisor > 0 ? used / divisor : 1);
+    const divisor = shareDivisors[type] as number;
+    const ratio = used === 0 ? 0 : divisor > 0 ? used / divisor : 1;
+    if (ratio > share) share = ratio;
   }
   return share;
 }
@@ -31,8 +38,9 @@ export function rankQueue(queue: Queue): void {
 
 export function breakQueueTie(a: Queue, b: Queue): number {
   if (a.secondRank !== b.secondRank) return a.secondRank - b.secondRank;
-  for (const type of a.partition.cluster.types.byName) {
-    const more = b.pending.minus(a.pending, type);
+  const { byName } = a.partition.cluster.types;
+  for (let index = 0; index < byName.length; index++) {
+    const more = b.pending.minus(a.pending, byName[index] as number);
     if (more !== 0) return more;
   }
   return compareText(a.name, b.name);
@@ -59,8 +67,8 @@ export function rankApplication(application: Application): void {
   const canTie = isFair || application.progress.isBackdated;
   const last = sortByPriority ? submission : canTie ? -application.priority : Number.MAX_VALUE;
   const { entry } = application;
-  if (first === entry.rank && last === application.lastRank && compareVectors(usage, application.usageRank) === 0)
-    return;
+  const usageStands = usage === application.usageRank || compareVectors(usage, application.usageRank) === 0;
+  if (first === entry.rank && last === application.lastRank && usageStands) return;
   entry.set?.remove(entry);
   entry.rank = first;
   application.usageRank = usage;

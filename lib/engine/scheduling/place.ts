@@ -68,10 +68,14 @@ export function noteRunnable(application: Application): void {
 }
 
 export function notePeak(application: Application): void {
-  const { real, held } = application;
-  const width = Math.max(real.values.length, held.values.length);
+  const real = application.real.values;
+  const held = application.held.values;
+  const width = Math.max(real.length, held.length);
   application.partition.cluster.journal.touch(application);
   if (application.peak.length < width) application.peak = widened(application.peak, width);
   const { peak } = application;
-  for (let type = 0; type < width; type++) peak[type] = Math.max(at(peak, type), real.at(type) + held.at(type));
+  for (let type = 0; type < width; type++) {
+    const used = at(real, type) + at(held, type);
+    if (used > (peak[type] as number)) peak[type] = used;
+  }
 }

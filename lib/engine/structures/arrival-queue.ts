@@ -18,6 +18,10 @@ export class ArrivalQueue<T extends Slotted> {
     this.#compare = compare;
   }
 
+  get isEmpty(): boolean {
+    return this.#run === undefined && this.#stragglers?.top === undefined;
+  }
+
   get top(): T | undefined {
     const first = this.#run?.[this.#start];
     const straggler = this.#stragglers?.top;
@@ -50,18 +54,22 @@ export class ArrivalQueue<T extends Slotted> {
     }
     run[~item.slot] = undefined;
     if (++this.#gaps === run.length) {
-      this.#restart(undefined);
+      this.#run = undefined;
+      this.#start = this.#gaps = 0;
       return;
     }
     while (run[this.#start] === undefined) this.#start++;
     for (; run[run.length - 1] === undefined; this.#gaps--) run.pop();
-    if (this.#gaps > GAPS_TOLERATED && this.#gaps > run.length * 0.9)
-      this.#restart(run.filter((kept) => kept !== undefined));
+    if (this.#gaps > GAPS_TOLERATED && this.#gaps * 10 > run.length * 9) this.#closeGaps(run);
   }
 
-  #restart(run: T[] | undefined): void {
-    this.#run = run;
+  #closeGaps(run: readonly (T | undefined)[]): void {
+    const kept: T[] = [];
+    for (let index = this.#start; index < run.length; index++) {
+      const item = run[index];
+      if (item !== undefined) item.slot = -kept.push(item);
+    }
+    this.#run = kept;
     this.#start = this.#gaps = 0;
-    for (const [index, item] of run?.entries() ?? []) item.slot = ~index;
   }
 }

@@ -1,4 +1,5 @@
 import type { Vector } from '../resources/vector.ts';
+import { compareText } from './collections.ts';
 
 const LEFT = 0;
 const RIGHT = 1;
@@ -7,6 +8,11 @@ const WEIGHT = 3;
 const LINKS = 4;
 /** Slot 0 stands for no subtree. It has no room, so summing up a subtree needs no test for it. */
 const NONE = 0;
+const SCORE = 0;
+const KEY_RANK = 1;
+const ROOM = 2;
+/** Keys are ranked again once this share of them has no rank. */
+const UNRANKED_SHARE = 1 / 8;
 
 /**
  * Treaps of numbered slots, ordered by score and then by key, in which every subtree knows the most room of each type
@@ -19,9 +25,11 @@ export class RoomTree {
   readonly #keys: string[] = [''];
   readonly #spare: number[] = [];
   #links = new Int32Array(0);
-  /** For each slot: its score, its own room, and its subtree's most room. */
+  /** For each slot: its score, the rank of its key (NaN for none), its own room, and its subtree's most room. */
   #figures = new Float64Array(0);
   #width = 0;
+  #stride = ROOM;
+  #unranked = 0;
   #random = 0x2545f491;
 
   claim(key: string): number {
@@ -31,7 +39,9 @@ export class RoomTree {
     this.#random ^= this.#random << 13;
     this.#random ^= this.#random >>> 17;
     this.#random ^= this.#random << 5;
-    this.#links[slot * LINKS + WEIGHT] = this.#random;
+    this.#links[slot * LINKS + WEIGHT] = this.#random >> 2;
+    this.#figures[slot * this.#stride + KEY_RANK] = NaN;
+    this.#unranked++;
     return slot;
   }
 
@@ -41,21 +51,26 @@ export class RoomTree {
   }
 
   precedes(a: number, b: number): boolean {
-    const stride = 1 + 2 * this.#width;
-    const scoreA = this.#figures[a * stride] as number;
-    const scoreB = this.#figures[b * stride] as number;
-    return scoreA === scoreB ? (this.#keys[a] as string) < (this.#keys[b] as string) : scoreA < scoreB;
+    const figures = this.#figures;
+    const rowA = a * this.#stride;
+    const rowB = b * this.#stride;
+    const lead = (figures[rowB + SCORE] as number) - (figures[rowA + SCORE] as number);
+    if (lead !== 0) return lead > 0;
+    // Most nodes tie with others, and to compare their keys is to fetch two strings from memory.
+    const rankLead = (figures[rowB + KEY_RANK] as number) - (figures[rowA + KEY_RANK] as number);
+    return Number.isNaN(rankLead) ? (this.#keys[a] as string) < (this.#keys[b] as string) : rankLead > 0;
   }
 
   add(slot: number, pool: number, score: number, room: Vector): void {
     if (room.length > this.#width) this.#resize(this.#links.length / LINKS, room.length);
+    if (this.#unranked > this.#keys.length * UNRANKED_SHARE) this.#rankKeys();
     while (this.roots.length <= pool) this.roots.push(NONE);
     const links = this.#links;
     const figures = this.#figures;
     const width = this.#width;
-    const stride = 1 + 2 * width;
-    const own = slot * stride + 1;
-    figures[own - 1] = score;
+    const stride = this.#stride;
+    const own = slot * stride + ROOM;
+    figures[slot * stride + SCORE] = score;
     for (let type = 0; type < width; type++) {
       figures[own + type] = figures[own + width + type] = type < room.length ? (room[type] as number) : 0;
     }
@@ -64,9 +79,6 @@ export class RoomTree {
     for (let at = this.roots[pool] as number; at !== NONE; at = links[at * LINKS + side] as number) {
       parent = at;
       side = this.precedes(slot, at) ? LEFT : RIGHT;
-      for (let type = 0, most = at * stride + 1 + width; type < width; type++, most++) {
-        if ((figures[own + type] as number) > (figures[most] as number)) figures[most] = figures[own + type] as number;
-      }
     }
     links[slot * LINKS + LEFT] = links[slot * LINKS + RIGHT] = NONE;
     links[slot * LINKS + PARENT] = parent;
@@ -76,9 +88,10 @@ export class RoomTree {
     while (parent !== NONE && (links[parent * LINKS + WEIGHT] as number) < weight) {
       this.#lift(slot, parent, pool);
       this.#summarize(parent);
-      this.#summarize(slot);
       parent = links[slot * LINKS + PARENT] as number;
     }
+    this.#summarize(slot);
+    while (parent !== NONE && this.#summarize(parent)) parent = links[parent * LINKS + PARENT] as number;
   }
 
   remove(slot: number, pool: number): void {
@@ -104,7 +117,7 @@ export class RoomTree {
 
   /** False only if no slot under `top` has room. */
   mayHold(top: number, size: Vector): boolean {
-    return top !== NONE && this.#holds(top * (1 + 2 * this.#width) + 1 + this.#width, size);
+    return top !== NONE && this.#holds(top * this.#stride + ROOM + this.#width, size);
   }
 
   /** The first slot under `top` that has room and is accepted, or 0. */
@@ -113,7 +126,7 @@ export class RoomTree {
     for (let at = top; this.mayHold(at, size); at = links[at * LINKS + RIGHT] as number) {
       const earlier = this.find(links[at * LINKS + LEFT] as number, size, accepts);
       if (earlier !== NONE) return earlier;
-      if (this.#holds(at * (1 + 2 * this.#width) + 1, size) && (accepts === undefined || accepts(at))) return at;
+      if (this.#holds(at * this.#stride + ROOM, size) && (accepts === undefined || accepts(at))) return at;
     }
     return NONE;
   }
@@ -130,10 +143,10 @@ export class RoomTree {
   #summarize(slot: number): boolean {
     const figures = this.#figures;
     const width = this.#width;
-    const stride = 1 + 2 * width;
-    const own = slot * stride + 1;
-    const left = (this.#links[slot * LINKS + LEFT] as number) * stride + 1 + width;
-    const right = (this.#links[slot * LINKS + RIGHT] as number) * stride + 1 + width;
+    const stride = this.#stride;
+    const own = slot * stride + ROOM;
+    const left = (this.#links[slot * LINKS + LEFT] as number) * stride + ROOM + width;
+    const right = (this.#links[slot * LINKS + RIGHT] as number) * stride + ROOM + width;
     let changed = false;
     for (let type = 0; type < width; type++) {
       let most = figures[own + type] as number;
@@ -165,20 +178,31 @@ export class RoomTree {
     else links[parent * LINKS + (links[parent * LINKS + LEFT] === old ? LEFT : RIGHT)] = heir;
   }
 
+  #rankKeys(): void {
+    const keys = this.#keys;
+    const slots = Array.from(keys.keys()).sort((a, b) => compareText(keys[a] as string, keys[b] as string));
+    for (let rank = 0; rank < slots.length; rank++) {
+      this.#figures[(slots[rank] as number) * this.#stride + KEY_RANK] = rank;
+    }
+    this.#unranked = 0;
+  }
+
   #resize(slots: number, width: number): void {
-    const old = { links: this.#links, figures: this.#figures, width: this.#width };
+    const old = { links: this.#links, figures: this.#figures, width: this.#width, stride: this.#stride };
+    this.#width = width;
+    this.#stride = ROOM + 2 * width;
     this.#links = new Int32Array(slots * LINKS);
     this.#links.set(old.links);
-    this.#figures = new Float64Array(slots * (1 + 2 * width));
-    this.#width = width;
+    this.#figures = new Float64Array(slots * this.#stride);
     if (width === old.width) {
       this.#figures.set(old.figures);
       return;
     }
-    for (let slot = 0; slot * LINKS < old.links.length; slot++) {
-      const [from, to] = [slot * (1 + 2 * old.width), slot * (1 + 2 * width)];
-      this.#figures.set(old.figures.subarray(from, from + 1 + old.width), to);
-      this.#figures.set(old.figures.subarray(from + 1 + old.width, from + 1 + 2 * old.width), to + 1 + width);
+    for (let from = 0, to = 0; from < old.figures.length; from += old.stride, to += this.#stride) {
+      for (let index = 0; index < old.stride; index++) {
+        const shift = index < ROOM + old.width ? 0 : width - old.width;
+        this.#figures[to + index + shift] = old.figures[from + index] as number;
+      }
     }
   }
 }
