@@ -16,6 +16,7 @@ import { Entity } from './records/entity.ts';
 import { Shapes } from './resources/shape.ts';
 import { Total } from './resources/total.ts';
 import { Agenda } from './scheduling/agenda.ts';
+import { ReservationAges } from './scheduling/reservation-ages.ts';
 
 /** Nodes, and the queue tree that shares them. */
 export class Partition extends Entity {
@@ -41,6 +42,7 @@ export class Partition extends Entity {
   allocations = 0;
   /** Pending asks with a reservation of their own. */
   readonly reserved = new Set<Ask>();
+  readonly reservationAges: ReservationAges = new ReservationAges();
   /** None of them was created before this. */
   reservedAsksSince = Infinity;
   /** Gangs that keep nodes and quota. */
@@ -52,7 +54,7 @@ export class Partition extends Entity {
 
   readonly nodeIndex: NodeIndex;
   readonly shapes: Shapes;
-  readonly agenda: Agenda = new Agenda(this);
+  readonly agenda: Agenda;
   readonly unsignalled: Unsignalled = new Unsignalled();
   readonly preemptionMemo: PreemptionMemo = new PreemptionMemo();
   readonly promises: Promises = new Promises(this);
@@ -66,6 +68,7 @@ export class Partition extends Entity {
     this.createdAt = createdAt;
     this.config = config;
     this.nodeIndex = new NodeIndex(new NodeOrder(config, cluster.types));
+    this.agenda = new Agenda(this);
     this.shapes = new Shapes(cluster.types, (constraint) => this.nodeIndex.forget(constraint));
   }
 

@@ -145,6 +145,50 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     return rig;
   },
 
+  '50,000 applications waiting for the same few nodes'(size) {
+    const rig = new Rig(leaf);
+    rig.nodes(2000 * size, (i) => machine({ attributes: { pool: `p${i % 10}` } }));
+    rig.applications(50_000 * size, inLeaf);
+    rig.asks(50_000 * size, (i) => ({
+      applicationID: `app-${i}`,
+      resourcePerAlloc: task,
+      allocationTags: { 'fairlead/selector': `pool=p${i % 3}` },
+    }));
+    rig.churn(200 * size);
+    return rig;
+  },
+
+  'a daemon waiting on every node'(size) {
+    const count = 5000 * size;
+    const rig = new Rig(leaf);
+    rig.nodes(count, () => machine());
+    rig.applications(2, inLeaf);
+    rig.asks(8 * count, () => ({ resourcePerAlloc: task, priority: 1 }));
+    rig.cycle();
+    rig.asks(count, (i) => ({
+      applicationID: 'app-1',
+      resourcePerAlloc: task,
+      allocationTags: { 'yunikorn.apache.org/requiredNode': `node-${i}` },
+    }));
+    rig.churn(200 * size);
+    return rig;
+  },
+
+  'a full quota behind every reservation'(size) {
+    const count = 5000 * size;
+    const rig = new Rig([{ name: 'a' }, { name: 'b' }]);
+    rig.nodes(count, () => machine());
+    rig.applications(2, (i) => ({ queueName: i ? 'root.b' : 'root.a' }));
+    rig.asks(4 * count, () => ({ resourcePerAlloc: task }));
+    rig.cycle();
+    rig.asks(count, (i) => ({ applicationID: 'app-1', resourcePerAlloc: { cores: 18_000, ram: 1000 + i } }));
+    rig.cycle(3);
+    rig.cycle(3);
+    rig.reload([{ name: 'a' }, { name: 'b', resources: { max: { cores: 1000 } } }]);
+    rig.churn(200 * size, 50);
+    return rig;
+  },
+
   'gangs of 1,000'(size) {
     const rig = new Rig(leaf);
     rig.nodes(5000 * size, () => machine());
@@ -165,7 +209,7 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     rig.asks(20_000 * size, (i) => ({ resourcePerAlloc: whole, allocationTags: gang(i >> 1, 2) }));
     rig.cycle();
     rig.cycle(61);
-    rig.churn(20);
+    rig.churn(200 * size);
     return rig;
   },
 

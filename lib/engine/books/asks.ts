@@ -79,6 +79,13 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
   } else {
     node.reservations = sign > 0 ? [...node.reservations, ask] : node.reservations.filter((other) => other !== ask);
     setMember(partition.reserved, ask, sign > 0);
+    if (sign > 0) {
+      partition.reservationAges.add(ask);
+      partition.agenda.reserved.putOff(ask);
+    } else {
+      partition.reservationAges.delete(ask);
+      partition.agenda.reserved.delete(ask);
+    }
     partition.agenda.reservationChanges++;
     if (partition.reserved.size === 0) partition.reservedAsksSince = Infinity;
     else if (sign > 0) partition.reservedAsksSince = Math.min(partition.reservedAsksSince, ask.createdAt);
@@ -156,8 +163,7 @@ function bookOnNode(ask: Ask, sign: Sign): void {
   partition.nodeIndex.roomChanged(node, sign < 0);
   partition.agenda.decisions++;
   partition.preemptionMemo.allocationsChanged();
-  if (sign < 0) partition.agenda.loosen();
-  else if (node.heldBy !== undefined) partition.agenda.holdsAreStale = true;
+  partition.agenda.roomChanged(node, sign < 0);
 }
 
 function bookSwap(ask: Ask, sign: Sign): void {

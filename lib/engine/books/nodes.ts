@@ -32,7 +32,7 @@ function fleetChanged(node: Node): void {
   partition.nodeIndex.respecified(node);
   partition.preemptionMemo.allocationsChanged();
   partition.agenda.sharesChanged();
-  partition.agenda.loosen();
+  partition.agenda.roomChanged(node, true);
 }
 
 function followCapacity({ root, capacity }: Partition): void {
@@ -58,7 +58,7 @@ export function bookForeign(allocation: ForeignAllocation, sign: Sign): void {
   node.room.add(allocation.vector, -sign);
   partition.nodeIndex.roomChanged(node, sign < 0);
   partition.preemptionMemo.allocationsChanged();
-  // More foreign work frees nothing, but it can spoil a gang's hold.
-  if (sign < 0) partition.agenda.loosen();
-  else partition.agenda.holdsAreStale = true;
+  partition.agenda.roomChanged(node, sign < 0);
+  // It changes the room that a node will have in the end, by which gangs choose the nodes to hold.
+  partition.agenda.holdsAreStale = true;
 }

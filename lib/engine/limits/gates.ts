@@ -1,5 +1,6 @@
 // The tests that an ask must pass before it may look for a node.
 import type { Application } from '../applications/application.ts';
+import type { Ask } from '../applications/ask.ts';
 import type { Queue } from '../queues/queue.ts';
 import { hasRoom } from '../resources/bound.ts';
 import type { Vector } from '../resources/vector.ts';
@@ -51,6 +52,11 @@ export function hasHeadroom(leaf: Queue, need: Vector, ignoresRoot = false): boo
     if (!hasRoom(queue.max, queue.allocated, need)) return false;
   }
   return true;
+}
+
+export function hasQuota({ application, shape, requiredNode }: Ask): boolean {
+  const hasUserRoom = accountWithoutRoom(application, shape.vector) === undefined;
+  return hasUserRoom && hasHeadroom(application.queue, shape.vector, requiredNode !== undefined);
 }
 
 /** For readers, which must choose nothing: the limited accounts, with those of the group that it would be given. */

@@ -1,12 +1,12 @@
 import { groupBy } from '../../group-by.ts';
 import type { Shape } from '../resources/shape.ts';
-import { fits, type Vector } from '../resources/vector.ts';
+import type { ResourceTypes } from '../resources/types.ts';
+import type { Vector } from '../resources/vector.ts';
 import { obtain, setMember } from '../structures/collections.ts';
 import { Constraint, type ConstraintSpec, constraintKey } from './constraint.ts';
 import { compareNodeIds, type Node } from './node.ts';
 import type { NodeOrder } from './node-order.ts';
 import { NodeView } from './node-view.ts';
-import { OpenNodes } from './open-nodes.ts';
 
 /** A selector that names at most this share of the nodes gets its own view at once. */
 const NARROW_SHARE = 1 / 8;
@@ -16,7 +16,8 @@ const PASSES_PER_VIEW = 4;
 /** Finds the first open node with room for a shape, without looking at those that have none. */
 export class NodeIndex {
   readonly unconstrained = new Constraint({});
-  readonly open = new OpenNodes();
+  /** The schedulable nodes that nobody has a claim on. */
+  readonly open = new Set<Node>();
   order: NodeOrder;
   /** Rises whenever a search that failed might now succeed. */
   growth = 0;
@@ -26,6 +27,7 @@ export class NodeIndex {
   readonly #byAttribute = new Map<string, Map<string | undefined, Node[]>>();
   #byId: Node[] | undefined = undefined;
   readonly #tainted = new Set<Node>();
+  readonly #listeners: ((constraint: Constraint) => void)[] = [];
 
   constructor(order: NodeOrder) {
     this.order = order;
@@ -36,6 +38,11 @@ export class NodeIndex {
   get byId(): readonly Node[] {
     this.#byId ??= [...this.#all.members].sort(compareNodeIds);
     return this.#byId;
+  }
+
+  /** The listener hears when a search in a constraint's own view might newly succeed, and when it loses the view. */
+  onViewGrowth(listener: (constraint: Constraint) => void): void {
+    this.#listeners.push(listener);
   }
 
   constraint(spec: ConstraintSpec): Constraint {
@@ -52,7 +59,6 @@ export class NodeIndex {
     const nodes = [...this.#all.members];
     for (const constraint of this.#viewed) this.#dropView(constraint);
     this.order = order;
-    this.open.roomChanged();
     this.#all = new NodeView(order);
     for (const node of nodes) {
       node.listings = undefined;
@@ -75,17 +81,22 @@ export class NodeIndex {
   /** Call when a reservation or a hold on the node begins or ends. */
   claimsChanged(node: Node): void {
     node.isOpen = node.spec.schedulable && node.reservations.length === 0 && node.heldBy === undefined && !node.removed;
-    this.open.update(node);
+    setMember(this.open, node, node.isOpen);
     this.#relist(node, node.isOpen);
   }
 
   roomChanged(node: Node, grew: boolean): void {
-    this.open.roomChanged();
     this.#relist(node, grew);
   }
 
-  mayHold(size: Vector): boolean {
-    return this.#all.mayHold(size);
+  /** False only if no open node, or none that the constraint allows, has room. It costs no search. */
+  mayHold(size: Vector, constraint?: Constraint): boolean {
+    return (constraint?.view ?? this.#all).mayHold(size);
+  }
+
+  /** As `mayHold`, for the room that nodes have once they are empty. */
+  mayReserve(size: Vector, constraint?: Constraint): boolean {
+    return this.open.size > 0 && (constraint?.view ?? this.#all).reservable.mayTake(size);
   }
 
   first(shape: Shape): Node | undefined {
@@ -104,24 +115,34 @@ export class NodeIndex {
     return this.#all.several(shape.vector, count, (node) => allows(node) && accepts(node));
   }
 
-  /** The open nodes that could take the shape once they are empty, up to `count` of them, in no order. */
-  reservable(shape: Shape, count = Infinity): Node[] {
-    const found: Node[] = [];
-    if (shape.noReservationAt === this.growth) return found;
-    const members = this.#viewOf(shape.constraint)?.members;
-    const allows = this.#filter(shape.constraint);
-    for (const nodes of members && members.size < this.open.size ? [members] : this.open.largeEnough(shape.vector)) {
-      for (const node of nodes) {
-        if (node.isOpen && fits(shape.vector, node.capacity) && allows(node) && found.push(node) >= count) return found;
-      }
-    }
-    if (found.length === 0) shape.noReservationAt = this.growth;
-    return found;
+  /** Whether an open node could take the shape once it is empty. */
+  canReserve(shape: Shape): boolean {
+    if (shape.noReservationAt === this.growth) return false;
+    const { constraint, vector } = shape;
+    const can = (this.#viewOf(constraint) ?? this.#all).reservable.canTake(vector, this.#filter(constraint));
+    if (!can) shape.noReservationAt = this.growth;
+    return can;
+  }
+
+  nodeToReserve(shape: Shape, types: ResourceTypes): Node | undefined {
+    if (shape.noReservationAt === this.growth) return undefined;
+    const { constraint, vector } = shape;
+    const node = (this.#viewOf(constraint) ?? this.#all).reservable.best(vector, types, this.#filter(constraint));
+    if (!node) shape.noReservationAt = this.growth;
+    return node;
   }
 
   #relist(node: Node, grew: boolean): void {
     if (grew) this.growth++;
-    for (let listing = node.listings; listing !== undefined; listing = listing.next) listing.view.markStale(listing);
+    for (let listing = node.listings; listing !== undefined; listing = listing.next) {
+      const { view } = listing;
+      view.markStale(listing);
+      if (grew && view.constraint !== undefined) this.#announce(view.constraint);
+    }
+  }
+
+  #announce(constraint: Constraint): void {
+    for (const listener of this.#listeners) listener(constraint);
   }
 
   #filter(constraint: Constraint): (node: Node) => boolean {
@@ -139,7 +160,7 @@ export class NodeIndex {
     const nodes = this.#all.members;
     const candidates = constraint.nodesPassedOver > PASSES_PER_VIEW * nodes.size ? nodes : this.#named(constraint);
     if (!candidates) return undefined;
-    constraint.view = new NodeView(this.order);
+    constraint.view = new NodeView(this.order, constraint);
     this.#viewed.add(constraint);
     for (const node of candidates) if (constraint.allows(node)) constraint.view.add(node);
     return constraint.view;
@@ -162,6 +183,7 @@ export class NodeIndex {
     constraint.view = undefined;
     constraint.nodesPassedOver = 0;
     this.#viewed.delete(constraint);
+    this.#announce(constraint);
   }
 }
 

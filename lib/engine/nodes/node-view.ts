@@ -1,16 +1,15 @@
 import type { Vector } from '../resources/vector.ts';
 import { RoomTree } from '../structures/room-tree.ts';
-import type { Node } from './node.ts';
+import type { Constraint } from './constraint.ts';
+import { type Node, scarcestType } from './node.ts';
 import type { NodeOrder } from './node-order.ts';
-
-const UNLISTED = -1;
+import { ReservableNodes } from './reservable-nodes.ts';
 
 /** A node's place in one view. A node's listings are chained through `next`. */
 export interface Listing {
   readonly view: NodeView;
   readonly node: Node;
   readonly slot: number;
-  pool: number;
   isStale: boolean;
   next: Listing | undefined;
 }
@@ -20,21 +19,30 @@ export interface Listing {
  * a node out of cores beside a node out of memory would look like room for both, and no search could skip them.
  */
 export class NodeView {
+  /** What chose the members. Undefined in the view of all nodes. */
+  readonly constraint: Constraint | undefined;
   readonly members = new Set<Node>();
   readonly #tree = new RoomTree();
   readonly #bySlot: (Node | undefined)[] = [undefined];
   readonly #stale: Listing[] = [];
   readonly #order: NodeOrder;
+  #reservable: ReservableNodes | undefined = undefined;
 
-  constructor(order: NodeOrder) {
+  constructor(order: NodeOrder, constraint?: Constraint) {
     this.#order = order;
+    this.constraint = constraint;
+  }
+
+  get reservable(): ReservableNodes {
+    this.#reservable ??= new ReservableNodes(this.members, this.#order);
+    return this.#reservable;
   }
 
   add(node: Node): void {
     const slot = this.#tree.claim(node.sortKey);
     this.#bySlot[slot] = node;
     this.members.add(node);
-    node.listings = { view: this, node, slot, pool: UNLISTED, isStale: false, next: node.listings };
+    node.listings = { view: this, node, slot, isStale: false, next: node.listings };
     this.markStale(node.listings);
   }
 
@@ -45,77 +53,50 @@ export class NodeView {
     for (; listing.view !== this; listing = listing.next as Listing) before = listing;
     if (before) before.next = listing.next;
     else node.listings = listing.next;
-    this.#unlist(listing);
+    listing.isStale = false;
     this.#tree.release(listing.slot);
     this.#bySlot[listing.slot] = undefined;
+    this.#reservable?.changed(node);
+    // A view that nobody searches would otherwise keep every node that it ever had.
+    if (this.#stale.length > 2 * this.members.size) this.#freshTree();
   }
 
   markStale(listing: Listing): void {
+    this.#reservable?.changed(listing.node);
     if (listing.isStale) return;
     listing.isStale = true;
     this.#stale.push(listing);
   }
 
   first(size: Vector, accepts?: (node: Node) => boolean): Node | undefined {
-    const tree = this.#freshTree();
-    const acceptsSlot = accepts && ((slot: number): boolean => accepts(this.#bySlot[slot] as Node));
-    let best = 0;
-    for (let pool = 0; pool < tree.roots.length; pool++) {
-      const found = tree.find(tree.roots[pool] as number, size, acceptsSlot);
-      if (found !== 0 && (best === 0 || tree.precedes(found, best))) best = found;
-    }
-    return this.#bySlot[best];
+    return this.#bySlot[this.#freshTree().first(size, accepts && this.#bySlotTest(accepts))];
   }
 
   /** The first `count` nodes with room, in placement order. */
   several(size: Vector, count: number, accepts: (node: Node) => boolean): Node[] {
-    const tree = this.#freshTree();
-    const found: number[] = [];
-    for (const root of tree.roots) {
-      const enough = found.length + count;
-      tree.find(root, size, (slot) => accepts(this.#bySlot[slot] as Node) && found.push(slot) >= enough);
-    }
-    found.sort((a, b) => (tree.precedes(a, b) ? -1 : 1));
-    return found.slice(0, count).map((slot) => this.#bySlot[slot] as Node);
+    const slots = this.#freshTree().several(size, count, this.#bySlotTest(accepts));
+    return slots.map((slot) => this.#bySlot[slot] as Node);
   }
 
   /** False only if no node has room. It costs no search. */
   mayHold(size: Vector): boolean {
-    const tree = this.#freshTree();
-    const { roots } = tree;
-    for (let pool = 0; pool < roots.length; pool++) if (tree.mayHold(roots[pool] as number, size)) return true;
-    return false;
+    return this.#freshTree().mayHold(size);
+  }
+
+  #bySlotTest(accepts: (node: Node) => boolean): (slot: number) => boolean {
+    return (slot) => accepts(this.#bySlot[slot] as Node);
   }
 
   #freshTree(): RoomTree {
+    const tree = this.#tree;
     while (this.#stale.length > 0) {
       const listing = this.#stale.pop() as Listing;
       if (!listing.isStale) continue;
-      const { node } = listing;
-      this.#unlist(listing);
-      if (!node.isOpen) continue;
-      listing.pool = scarcestType(node);
-      this.#tree.add(listing.slot, listing.pool, this.#order.score(node), node.available);
+      listing.isStale = false;
+      const { node, slot } = listing;
+      if (node.isOpen) tree.put(slot, scarcestType(node), this.#order.score(node), node.available);
+      else tree.remove(slot);
     }
-    return this.#tree;
+    return tree;
   }
-
-  #unlist(listing: Listing): void {
-    if (listing.pool !== UNLISTED) this.#tree.remove(listing.slot, listing.pool);
-    listing.pool = UNLISTED;
-    listing.isStale = false;
-  }
-}
-
-function scarcestType({ available, capacity }: Node): number {
-  let scarcest = 0;
-  let smallestShare = Infinity;
-  for (let type = 0; type < capacity.length; type++) {
-    const share = (available[type] as number) / (capacity[type] as number);
-    if ((capacity[type] as number) > 0 && share < smallestShare) {
-      smallestShare = share;
-      scarcest = type;
-    }
-  }
-  return scarcest;
 }

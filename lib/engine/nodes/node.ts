@@ -87,6 +87,20 @@ export function compareNodeIds(a: Node, b: Node): number {
   return compareText(a.sortKey, b.sortKey);
 }
 
+/** The type of which the smallest share is free. */
+export function scarcestType({ available, capacity }: Node): number {
+  let scarcest = 0;
+  let smallestShare = Infinity;
+  for (let type = 0; type < capacity.length; type++) {
+    const share = (available[type] as number) / (capacity[type] as number);
+    if ((capacity[type] as number) > 0 && share < smallestShare) {
+      smallestShare = share;
+      scarcest = type;
+    }
+  }
+  return scarcest;
+}
+
 export interface ForeignSpec {
   readonly key: string;
   readonly amounts: Amounts;

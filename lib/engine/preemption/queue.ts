@@ -105,9 +105,9 @@ function sitesFor(ask: Ask, roster: Roster | undefined, need: Vector): Site[] {
   const { nodeIndex, holds } = ask.application.partition;
   const own = ask.node?.reservations.length === 1 && ask.node.reservations[0] === ask ? [ask.node] : [];
   const claimed = new Set(holds.size === 0 ? own : [...own, ...nodesYieldedTo(ask, need)]);
-  if (claimed.size === 0 && nodeIndex.reservable(ask.shape, 1).length === 0) return [];
+  if (claimed.size === 0 && !nodeIndex.canReserve(ask.shape)) return [];
   const areFewOpen = nodeIndex.open.size * 32 < nodeIndex.byId.length;
-  const nodes = areFewOpen ? [...nodeIndex.open.all(), ...claimed].sort(compareNodeIds) : nodeIndex.byId;
+  const nodes = areFewOpen ? [...nodeIndex.open, ...claimed].sort(compareNodeIds) : nodeIndex.byId;
   const agrees = roster ? undefined : ask.gang?.agreement();
   const site: Site = {
     nodes,

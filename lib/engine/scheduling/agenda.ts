@@ -1,18 +1,21 @@
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Gang } from '../gangs/gang.ts';
+import { mostHeldRoom } from '../gangs/precedence.ts';
 import type { Account } from '../limits/account.ts';
+import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
-import type { Shape } from '../resources/shape.ts';
-import { leastOf, NOTHING } from '../resources/vector.ts';
+import { NOTHING, type Vector } from '../resources/vector.ts';
 import { Alarms } from '../structures/alarms.ts';
-import { obtain } from '../structures/collections.ts';
 import type { Entry, OrderedSet } from '../structures/ordered-set.ts';
 import { Timers } from '../structures/timers.ts';
 import { Line, Prospect } from './line.ts';
 import { relist } from './listing.ts';
-import { rankApplication, rankQueue } from './orders.ts';
+import { rankApplication, rankQueue, standFor } from './orders.ts';
+import { ReservedAgenda } from './reserved-agenda.ts';
+import type { ReservedOrder } from './reserved-order.ts';
+import { Waitlist } from './waitlist.ts';
 
 export type Sleeper = Line | Application | Queue;
 
@@ -33,6 +36,9 @@ export class Agenda {
   readonly overdueLeaders = new Set<Ask>();
   readonly swapsDue = new Set<Application>();
   readonly swapsBlocked = new Set<Application>();
+  readonly reserved: ReservedAgenda;
+  /** No node that a gang holds has more free. Undefined if none is held. */
+  heldRoom: Vector | undefined = undefined;
   reservationsAreStale = false;
   holdsAreStale = false;
   /** Rises with every change to what is placed, reserved or being released. */
@@ -48,11 +54,14 @@ export class Agenda {
   #sharesAreStale = false;
   #isLoosened = false;
   readonly #sleepers = new Set<Sleeper>();
-  readonly #wantingRoom = new Map<Shape, Set<Sleeper>>();
-  readonly #wantingNode = new Map<Shape, Set<Sleeper>>();
+  readonly #wantingRoom: Waitlist<Line>;
+  readonly #wantingNode: Waitlist<Line>;
 
   constructor(partition: Partition) {
     this.#partition = partition;
+    this.#wantingRoom = new Waitlist(partition.nodeIndex, 'room');
+    this.#wantingNode = new Waitlist(partition.nodeIndex, 'reservation');
+    this.reserved = new ReservedAgenda(partition.nodeIndex);
   }
 
   applicationChanged(application: Application): void {
@@ -75,6 +84,13 @@ export class Agenda {
   /** Root's max has moved, and with it any queue's share. */
   sharesChanged(): void {
     this.#sharesAreStale = true;
+  }
+
+  roomChanged(node: Node, grew: boolean): void {
+    this.reserved.roomChanged(node);
+    if (grew) this.loosen();
+    // Less room frees nothing, but it can spoil a gang's hold.
+    else if (node.heldBy !== undefined) this.holdsAreStale = true;
   }
 
   /** Room, quota or a slot has come free somewhere. */
@@ -100,26 +116,24 @@ export class Agenda {
 
   /** Until a node could take the line's shape or, if it may reserve, could be reserved for it. */
   sleepForNode(line: Line): void {
-    const beds = line.prospect === Prospect.reservation ? this.#wantingNode : this.#wantingRoom;
-    this.#putToBed(
-      line,
-      obtain(beds, line.head.shape, () => new Set()),
-    );
+    const waitlist = line.prospect === Prospect.reservation ? this.#wantingNode : this.#wantingRoom;
+    line.owner.sleep(line, waitlist.bedFor(line.head.shape));
+    this.applicationChanged(line.head.application);
   }
 
   wake(bed: Set<Sleeper> | undefined): void {
     if (bed === undefined || bed.size === 0) return;
     for (const sleeper of bed) {
-      if (sleeper instanceof Line) {
-        sleeper.owner.wake(sleeper);
-        this.applicationChanged(sleeper.head.application);
-      } else if ('lines' in sleeper) {
-        this.applicationChanged(sleeper);
-      } else {
-        this.queueChanged(sleeper);
-      }
+      if (sleeper instanceof Line) this.#wakeLine(sleeper);
+      else if ('lines' in sleeper) this.applicationChanged(sleeper);
+      else this.queueChanged(sleeper);
     }
     bed.clear();
+  }
+
+  #wakeLine(line: Line): void {
+    line.owner.wake(line);
+    this.applicationChanged(line.head.application);
   }
 
   /** Brings back whatever the changes since the last call may have helped. */
@@ -129,15 +143,11 @@ export class Agenda {
 
   #wakeHelped(): void {
     this.#isLoosened = false;
-    const { nodeIndex, holds } = this.#partition;
+    this.heldRoom = mostHeldRoom(this.#partition);
     this.wake(this.#sleepers);
-    for (const beds of [this.#wantingRoom, this.#wantingNode]) {
-      for (const [shape, bed] of beds) {
-        const isOver = bed.size === 0 || holds.size > 0 || nodeIndex.first(shape) !== undefined;
-        if (!isOver && (beds === this.#wantingRoom || nodeIndex.reservable(shape, 1).length === 0)) continue;
-        this.wake(bed);
-        beds.delete(shape);
-      }
+    for (const waitlist of [this.#wantingRoom, this.#wantingNode]) {
+      for (const line of waitlist.takeHelped()) this.#wakeLine(line);
+      if (this.heldRoom) for (const line of waitlist.takeFitting(this.heldRoom)) this.#wakeLine(line);
     }
   }
 
@@ -163,7 +173,7 @@ export class Agenda {
     const stale = this.#staleApplications;
     while (stale.length > 0) this.#refreshApplication(stale.pop() as Application);
     const { root } = this.#partition;
-    if (root.isStale) refreshQueue(root);
+    if (root.isStale) refreshQueue(root, this.reserved.order);
   }
 
   #refreshGangs(): void {
@@ -196,6 +206,7 @@ export class Agenda {
     const { entry, queue } = application;
     application.isStale = false;
     rankApplication(application);
+    this.reserved.order.applicationMoved(application);
     const { state, newcomers } = application;
     const lines = application.lines?.order.root;
     if ((lines === undefined && newcomers.isEmpty) || state === 'Resuming' || application.backoffTimer !== undefined) {
@@ -215,7 +226,7 @@ function enlist<T>(order: OrderedSet<T>, entry: Entry<T>): void {
   else order.update(entry);
 }
 
-function refreshQueue(queue: Queue): void {
+function refreshQueue(queue: Queue, follower: ReservedOrder): void {
   const { staleChildren, childOrder } = queue;
   queue.isStale = false;
   // Ties between queues read live totals, so every queue whose totals have moved must be out before any goes back.
@@ -225,14 +236,9 @@ function refreshQueue(queue: Queue): void {
   }
   while (staleChildren.length > 0) {
     const child = staleChildren.pop() as Queue;
-    refreshQueue(child);
+    refreshQueue(child, follower);
     rankQueue(child);
-    const own = child.applicationOrder.root;
-    const below = child.childOrder.root;
-    const either = own ?? below;
-    if (either === undefined) continue;
-    child.entry.need = own && below ? leastOf(own.least, below.least) : either.least;
-    child.entry.flags = either.anyFlags | (below?.anyFlags ?? 0);
-    childOrder.add(child.entry);
+    follower.queueMoved(child);
+    if (standFor(child.entry, child.applicationOrder.root, child.childOrder.root)) childOrder.add(child.entry);
   }
 }

@@ -14,7 +14,7 @@ import { preemptsAt, relist, reservesAt } from './listing.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';
 import { reportFitsAgain, reportOverQueueMax, reportOverUserLimit } from './refusals.ts';
-import { nodeToReserve, reserve, unreserve } from './reservations.ts';
+import { reserve, unreserve } from './reservations.ts';
 
 type Failure = 'headroom' | 'nodes' | 'required-node';
 
@@ -85,7 +85,8 @@ function tryAsk(ask: Ask): Failure | undefined {
     place(ask, node);
     return undefined;
   }
-  const toReserve = reservesAt(ask) <= partition.cluster.now ? nodeToReserve(partition, ask.shape) : undefined;
+  const { now, types } = partition.cluster;
+  const toReserve = reservesAt(ask) <= now ? partition.nodeIndex.nodeToReserve(ask.shape, types) : undefined;
   if (toReserve === undefined) return 'nodes';
   reserve(ask, toReserve);
   return undefined;

@@ -7,7 +7,7 @@ import { enforceQuotas } from '../preemption/quota.ts';
 import { nextQuotaDeadline } from '../preemption/quota-deadlines.ts';
 import { Hope, takeNormalStep } from './normal-phase.ts';
 import { unreserve } from './reservations.ts';
-import { expiredReservations, nextReservationExpiry, runReservedPhase } from './reserved-phase.ts';
+import { runReservedPhase } from './reserved-phase.ts';
 
 /** Decides until nothing is left to decide or the work is used up. Returns the work left: above 0 only at rest. */
 export function decide(partition: Partition, work: number): number {
@@ -28,7 +28,7 @@ export function decide(partition: Partition, work: number): number {
 }
 
 function dropExpiredReservations(partition: Partition): boolean {
-  const expired = expiredReservations(partition);
+  const expired = partition.reservationAges.expired(partition.cluster.now);
   for (const ask of expired) unreserve(ask);
   return expired.length > 0;
 }
@@ -57,5 +57,5 @@ export function nextCycleAt(partition: Partition): number {
   const { agenda } = partition;
   const { alarms, backoffs } = agenda;
   const soonest = Math.min(alarms.nextAt, backoffs.nextAt, nextUsefulRetry(partition), nextQuotaDeadline(partition));
-  return nextReservationExpiry(partition, soonest);
+  return partition.reservationAges.nextExpiry(partition.cluster.now, soonest);
 }

@@ -2,7 +2,7 @@ import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Shape } from '../resources/shape.ts';
 import { ArrivalQueue } from '../structures/arrival-queue.ts';
 import { ALWAYS, Entry, OrderedSet } from '../structures/ordered-set.ts';
-import type { Sleeper } from './agenda.ts';
+import type { Bed } from './waitlist.ts';
 
 /** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
 export const Prospect = {
@@ -25,7 +25,7 @@ export class Line {
   readonly asks: ArrivalQueue<Ask> = new ArrivalQueue(compareAsks);
   readonly entry = new Entry<Line>(this);
   head: Ask;
-  bed: Set<Sleeper> | undefined = undefined;
+  bed: Bed<Line> | undefined = undefined;
   /** The next line with the same key. */
   next: Line | undefined = undefined;
 
@@ -72,7 +72,7 @@ export class Lines {
     else if (line.head === ask) this.wake(line);
   }
 
-  sleep(line: Line, bed: Set<Sleeper>): void {
+  sleep(line: Line, bed: Bed<Line>): void {
     line.entry.set?.remove(line.entry);
     line.bed = bed;
     bed.add(line);

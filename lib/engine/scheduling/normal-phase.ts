@@ -40,9 +40,9 @@ export class Hope implements Sieve {
     if (this.userRoom !== undefined && !fits(least, this.userRoom)) return false;
     if (flags & Prospect.attention) return true;
     if (!fits(least, this.headroom)) return false;
-    const { nodeIndex, holds } = this.#partition;
-    if (holds.size > 0 || (flags & Prospect.reservation && nodeIndex.open.size > 0)) return true;
-    return nodeIndex.mayHold(least);
+    const { nodeIndex, agenda } = this.#partition;
+    if (nodeIndex.mayHold(least) || (agenda.heldRoom !== undefined && fits(least, agenda.heldRoom))) return true;
+    return (flags & Prospect.reservation) !== 0 && nodeIndex.mayReserve(least);
   }
 }
 

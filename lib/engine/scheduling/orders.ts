@@ -1,8 +1,11 @@
 // The orders of child queues and of applications. Keys are worked out when something changes, not at each comparison.
 import type { Application } from '../applications/application.ts';
 import type { Queue } from '../queues/queue.ts';
-import { compareVectors, NOTHING, type Vector, zeros } from '../resources/vector.ts';
+import { compareVectors, leastOf, NOTHING, type Vector, zeros } from '../resources/vector.ts';
 import { compareText } from '../structures/collections.ts';
+import type { Entry } from '../structures/ordered-set.ts';
+
+type Summary = Pick<Entry<unknown>, 'least' | 'anyFlags'>;
 
 /** For each type the guarantee, or else the nearest max above; Infinity if there is neither. */
 function shareDivisorsOf(queue: Queue, width: number): Vector {
@@ -81,4 +84,17 @@ export function breakApplicationTie(a: Application, b: Application): number {
 
 export function compareApplications(a: Application, b: Application): number {
   return a.entry.rank - b.entry.rank || breakApplicationTie(a, b);
+}
+
+/** Gives the entry the least needs and all the flags of the sets with these roots. Returns false if both are empty. */
+export function standFor(
+  entry: Pick<Entry<unknown>, 'need' | 'flags'>,
+  own: Summary | undefined,
+  below: Summary | undefined,
+): boolean {
+  const either = own ?? below;
+  if (either === undefined) return false;
+  entry.need = own && below ? leastOf(own.least, below.least) : either.least;
+  entry.flags = either.anyFlags | (below?.anyFlags ?? 0);
+  return true;
 }

@@ -26,6 +26,17 @@ export class Entry<T> {
   constructor(item: T) {
     this.item = item;
   }
+
+  /** The entry after this one in its set. */
+  get next(): Entry<T> | undefined {
+    let at: Entry<T> = this;
+    if (at.right === undefined) {
+      while (at.parent?.right === at) at = at.parent;
+      return at.parent;
+    }
+    for (at = at.right; at.left !== undefined; ) at = at.left;
+    return at;
+  }
 }
 
 /**
@@ -97,6 +108,25 @@ export class OrderedSet<T> {
       else if (sieve.admits(right.least, right.anyFlags)) at = right;
       else return at.item;
     }
+  }
+
+  /** Every admissible item, in order. */
+  admitted(sieve: Sieve): T[] {
+    const items: T[] = [];
+    const gather = (top: Entry<T> | undefined): void => {
+      for (let at = top; at !== undefined && sieve.admits(at.least, at.anyFlags); at = at.right) {
+        gather(at.left);
+        if (sieve.admits(at.need, at.flags)) items.push(at.item);
+      }
+    };
+    gather(this.root);
+    return items;
+  }
+
+  firstAbove(rank: number): Entry<T> | undefined {
+    let first: Entry<T> | undefined;
+    for (let at = this.root; at !== undefined; at = at.rank > rank ? at.left : at.right) if (at.rank > rank) first = at;
+    return first;
   }
 
   #lift(child: Entry<T>, parent: Entry<T>): void {

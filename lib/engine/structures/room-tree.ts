@@ -5,23 +5,29 @@ const LEFT = 0;
 const RIGHT = 1;
 const PARENT = 2;
 const WEIGHT = 3;
-const LINKS = 4;
-/** Slot 0 stands for no subtree. It has no room, so summing up a subtree needs no test for it. */
+const POOL = 4;
+const LINKS = 5;
+/** Slot 0 stands for no subtree. It has less room than any, so summing up a subtree needs no test for it. */
 const NONE = 0;
+const UNLINKED = -1;
 const SCORE = 0;
 const KEY_RANK = 1;
 const ROOM = 2;
 /** Keys are ranked again once this share of them has no rank. */
-const UNRANKED_SHARE = 1 / 8;
+const UNRANKED_SHARE = 0.125;
+
+export type Accepts = (slot: number) => boolean;
+
+/** Of the `width` figures from `offset`. It must not rise when a figure does. Infinity rules them out. */
+export type Cost = (figures: Float64Array, offset: number, width: number) => number;
 
 /**
- * Treaps of numbered slots, ordered by score and then by key, in which every subtree knows the most room of each type
- * that any of its slots has. Every placement moves a node in one of these, so they live in flat arrays: thousands of
- * nodes then stay in the processor's cache.
+ * Numbered slots ordered by score and then by key, in one treap for each pool. Every subtree knows the most room of each
+ * type that any of its slots has. Every placement moves a node in here, so it is all flat arrays: thousands of nodes
+ * then stay in the processor's cache.
  */
 export class RoomTree {
-  /** One root for each pool. A slot is in at most one. */
-  readonly roots: number[] = [];
+  readonly #roots: number[] = [];
   readonly #keys: string[] = [''];
   readonly #spare: number[] = [];
   #links = new Int32Array(0);
@@ -31,6 +37,9 @@ export class RoomTree {
   #stride = ROOM;
   #unranked = 0;
   #random = 0x2545f491;
+  /** The slot last put stays out of its treap until another is, since bin packing fills one node many times over. */
+  #latest = NONE;
+  #latestPool = 0;
 
   claim(key: string): number {
     const slot = this.#spare.pop() ?? this.#keys.length;
@@ -39,18 +48,116 @@ export class RoomTree {
     this.#random ^= this.#random << 13;
     this.#random ^= this.#random >>> 17;
     this.#random ^= this.#random << 5;
-    this.#links[slot * LINKS + WEIGHT] = this.#random >> 2;
+    this.#links[slot * LINKS + WEIGHT] = this.#random;
+    this.#links[slot * LINKS + POOL] = UNLINKED;
     this.#figures[slot * this.#stride + KEY_RANK] = NaN;
     this.#unranked++;
     return slot;
   }
 
-  /** The slot must be in no pool. */
   release(slot: number): void {
+    this.remove(slot);
     this.#spare.push(slot);
   }
 
-  precedes(a: number, b: number): boolean {
+  /** Adds the slot, or moves it. */
+  put(slot: number, pool: number, score: number, room: Vector): void {
+    if (room.length > this.#width) this.#resize(this.#links.length / LINKS, room.length);
+    if (slot !== this.#latest) {
+      this.remove(slot);
+      this.#linkLatest();
+    }
+    const figures = this.#figures;
+    const row = slot * this.#stride;
+    figures[row + SCORE] = score;
+    for (let type = 0; type < this.#width; type++) {
+      figures[row + ROOM + type] = type < room.length ? (room[type] as number) : 0;
+    }
+    this.#latest = slot;
+    this.#latestPool = pool;
+  }
+
+  remove(slot: number): void {
+    if (slot === this.#latest) this.#latest = NONE;
+    const links = this.#links;
+    const pool = links[slot * LINKS + POOL] as number;
+    if (pool === UNLINKED) return;
+    links[slot * LINKS + POOL] = UNLINKED;
+    const above = links[slot * LINKS + PARENT] as number;
+    let left = links[slot * LINKS + LEFT] as number;
+    let right = links[slot * LINKS + RIGHT] as number;
+    while (left !== NONE && right !== NONE) {
+      const isLeftHeavier = (links[left * LINKS + WEIGHT] as number) > (links[right * LINKS + WEIGHT] as number);
+      this.#lift(isLeftHeavier ? left : right, slot, pool);
+      left = links[slot * LINKS + LEFT] as number;
+      right = links[slot * LINKS + RIGHT] as number;
+    }
+    this.#replace(slot, left === NONE ? right : left, pool);
+    let at = links[slot * LINKS + PARENT] as number;
+    for (; at !== above; at = links[at * LINKS + PARENT] as number) this.#summarize(at);
+    while (at !== NONE && this.#summarize(at)) at = links[at * LINKS + PARENT] as number;
+  }
+
+  /** False only if no slot has room. It costs no search. */
+  mayHold(size: Vector): boolean {
+    const roots = this.#roots;
+    for (let pool = 0; pool < roots.length; pool++)
+      if (this.#holds(roots[pool] as number, this.#width, size)) return true;
+    return this.#holds(this.#latest, 0, size);
+  }
+
+  /** The first slot that has room and is accepted, or 0. */
+  first(size: Vector, accepts?: Accepts): number {
+    const latest = this.#latest;
+    let best = this.#holds(latest, 0, size) && (accepts === undefined || accepts(latest)) ? latest : NONE;
+    for (let pool = 0; pool < this.#roots.length; pool++) {
+      const found = this.#find(this.#roots[pool] as number, size, accepts);
+      if (found !== NONE && (best === NONE || this.#precedes(found, best))) best = found;
+    }
+    return best;
+  }
+
+  /** The first `count` such slots, in order. */
+  several(size: Vector, count: number, accepts: Accepts): number[] {
+    this.#linkLatest();
+    const found: number[] = [];
+    for (const root of this.#roots) {
+      const enough = found.length + count;
+      this.#find(root, size, (slot) => accepts(slot) && found.push(slot) >= enough);
+    }
+    return found.sort((a, b) => (this.#precedes(a, b) ? -1 : 1)).slice(0, count);
+  }
+
+  /** The first of the accepted slots that cost the least, or 0. A subtree's most room bounds what its slots cost. */
+  cheapest(cost: Cost, accepts: Accepts): number {
+    this.#linkLatest();
+    const links = this.#links;
+    const costOf = (slot: number, shift: number): number =>
+      slot === NONE ? Infinity : cost(this.#figures, slot * this.#stride + ROOM + shift, this.#width);
+    let best = NONE;
+    let least = Infinity;
+    // Every slot under `top` comes after `fence`.
+    const search = (top: number, bound: number, fence: number): void => {
+      if (bound > least || bound === Infinity) return;
+      if (bound === least && fence !== NONE && !this.#precedes(fence, best)) return;
+      const own = costOf(top, 0);
+      if ((own < least || (own === least && best !== NONE && this.#precedes(top, best))) && accepts(top)) {
+        best = top;
+        least = own;
+      }
+      const left = links[top * LINKS + LEFT] as number;
+      const right = links[top * LINKS + RIGHT] as number;
+      const leftBound = costOf(left, this.#width);
+      const rightBound = costOf(right, this.#width);
+      if (leftBound <= rightBound) search(left, leftBound, fence);
+      search(right, rightBound, top);
+      if (leftBound > rightBound) search(left, leftBound, fence);
+    };
+    for (const root of this.#roots) search(root, costOf(root, this.#width), NONE);
+    return best;
+  }
+
+  #precedes(a: number, b: number): boolean {
     const figures = this.#figures;
     const rowA = a * this.#stride;
     const rowB = b * this.#stride;
@@ -61,28 +168,45 @@ export class RoomTree {
     return Number.isNaN(rankLead) ? (this.#keys[a] as string) < (this.#keys[b] as string) : rankLead > 0;
   }
 
-  add(slot: number, pool: number, score: number, room: Vector): void {
-    if (room.length > this.#width) this.#resize(this.#links.length / LINKS, room.length);
-    if (this.#unranked > this.#keys.length * UNRANKED_SHARE) this.#rankKeys();
-    while (this.roots.length <= pool) this.roots.push(NONE);
+  #find(top: number, size: Vector, accepts: Accepts | undefined): number {
     const links = this.#links;
-    const figures = this.#figures;
-    const width = this.#width;
-    const stride = this.#stride;
-    const own = slot * stride + ROOM;
-    figures[slot * stride + SCORE] = score;
-    for (let type = 0; type < width; type++) {
-      figures[own + type] = figures[own + width + type] = type < room.length ? (room[type] as number) : 0;
+    for (let at = top; this.#holds(at, this.#width, size); at = links[at * LINKS + RIGHT] as number) {
+      const earlier = this.#find(links[at * LINKS + LEFT] as number, size, accepts);
+      if (earlier !== NONE) return earlier;
+      if (this.#holds(at, 0, size) && (accepts === undefined || accepts(at))) return at;
     }
+    return NONE;
+  }
+
+  /** A shift of 0 tests the slot's own room, and one of the width its subtree's most. */
+  #holds(slot: number, shift: number, size: Vector): boolean {
+    if (slot === NONE) return false;
+    const offset = slot * this.#stride + ROOM + shift;
+    for (let type = 0; type < size.length; type++) {
+      const amount = size[type] as number;
+      if (amount > 0 && (type >= this.#width || amount > (this.#figures[offset + type] as number))) return false;
+    }
+    return true;
+  }
+
+  #linkLatest(): void {
+    const slot = this.#latest;
+    const pool = this.#latestPool;
+    if (slot === NONE) return;
+    this.#latest = NONE;
+    if (this.#unranked > this.#keys.length * UNRANKED_SHARE) this.#rankKeys();
+    while (this.#roots.length <= pool) this.#roots.push(NONE);
+    const links = this.#links;
     let parent = NONE;
     let side = LEFT;
-    for (let at = this.roots[pool] as number; at !== NONE; at = links[at * LINKS + side] as number) {
+    for (let at = this.#roots[pool] as number; at !== NONE; at = links[at * LINKS + side] as number) {
       parent = at;
-      side = this.precedes(slot, at) ? LEFT : RIGHT;
+      side = this.#precedes(slot, at) ? LEFT : RIGHT;
     }
     links[slot * LINKS + LEFT] = links[slot * LINKS + RIGHT] = NONE;
     links[slot * LINKS + PARENT] = parent;
-    if (parent === NONE) this.roots[pool] = slot;
+    links[slot * LINKS + POOL] = pool;
+    if (parent === NONE) this.#roots[pool] = slot;
     else links[parent * LINKS + side] = slot;
     const weight = links[slot * LINKS + WEIGHT] as number;
     while (parent !== NONE && (links[parent * LINKS + WEIGHT] as number) < weight) {
@@ -92,51 +216,6 @@ export class RoomTree {
     }
     this.#summarize(slot);
     while (parent !== NONE && this.#summarize(parent)) parent = links[parent * LINKS + PARENT] as number;
-  }
-
-  remove(slot: number, pool: number): void {
-    const links = this.#links;
-    const above = links[slot * LINKS + PARENT] as number;
-    for (;;) {
-      const left = links[slot * LINKS + LEFT] as number;
-      const right = links[slot * LINKS + RIGHT] as number;
-      if (left === NONE || right === NONE) {
-        this.#replace(slot, left === NONE ? right : left, pool);
-        break;
-      }
-      this.#lift(
-        (links[left * LINKS + WEIGHT] as number) > (links[right * LINKS + WEIGHT] as number) ? left : right,
-        slot,
-        pool,
-      );
-    }
-    let at = links[slot * LINKS + PARENT] as number;
-    for (; at !== above; at = links[at * LINKS + PARENT] as number) this.#summarize(at);
-    while (at !== NONE && this.#summarize(at)) at = links[at * LINKS + PARENT] as number;
-  }
-
-  /** False only if no slot under `top` has room. */
-  mayHold(top: number, size: Vector): boolean {
-    return top !== NONE && this.#holds(top * this.#stride + ROOM + this.#width, size);
-  }
-
-  /** The first slot under `top` that has room and is accepted, or 0. */
-  find(top: number, size: Vector, accepts: ((slot: number) => boolean) | undefined): number {
-    const links = this.#links;
-    for (let at = top; this.mayHold(at, size); at = links[at * LINKS + RIGHT] as number) {
-      const earlier = this.find(links[at * LINKS + LEFT] as number, size, accepts);
-      if (earlier !== NONE) return earlier;
-      if (this.#holds(at * this.#stride + ROOM, size) && (accepts === undefined || accepts(at))) return at;
-    }
-    return NONE;
-  }
-
-  #holds(offset: number, size: Vector): boolean {
-    for (let type = 0; type < size.length; type++) {
-      const amount = size[type] as number;
-      if (amount > 0 && (type >= this.#width || amount > (this.#figures[offset + type] as number))) return false;
-    }
-    return true;
   }
 
   /** Returns whether the subtree's most room changed. */
@@ -174,7 +253,7 @@ export class RoomTree {
     const links = this.#links;
     const parent = links[old * LINKS + PARENT] as number;
     links[heir * LINKS + PARENT] = parent;
-    if (parent === NONE) this.roots[pool] = heir;
+    if (parent === NONE) this.#roots[pool] = heir;
     else links[parent * LINKS + (links[parent * LINKS + LEFT] === old ? LEFT : RIGHT)] = heir;
   }
 
@@ -194,15 +273,13 @@ export class RoomTree {
     this.#links = new Int32Array(slots * LINKS);
     this.#links.set(old.links);
     this.#figures = new Float64Array(slots * this.#stride);
-    if (width === old.width) {
-      this.#figures.set(old.figures);
-      return;
-    }
-    for (let from = 0, to = 0; from < old.figures.length; from += old.stride, to += this.#stride) {
+    if (width === old.width) this.#figures.set(old.figures);
+    for (let from = 0, to = 0; width > old.width && from < old.figures.length; from += old.stride, to += this.#stride) {
       for (let index = 0; index < old.stride; index++) {
         const shift = index < ROOM + old.width ? 0 : width - old.width;
         this.#figures[to + index + shift] = old.figures[from + index] as number;
       }
     }
+    this.#figures.fill(-Infinity, ROOM, this.#stride);
   }
 }

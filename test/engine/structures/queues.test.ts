@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { Alarms } from '../../../lib/engine/structures/alarms.ts';
 import { ArrivalQueue } from '../../../lib/engine/structures/arrival-queue.ts';
 import { Heap } from '../../../lib/engine/structures/heap.ts';
 import { MaxCounter } from '../../../lib/engine/structures/max-counter.ts';
@@ -107,6 +108,32 @@ describe('Timers', () => {
             first?.subject,
           ]);
           if (second && second.at === first.at) meet('tie');
+        }
+      }
+    });
+  });
+});
+
+describe('Alarms', () => {
+  it('gives each subject once, at the time last set, by the alarms that last took it', () => {
+    forSeeds(10, ['together', 'moved between alarms'], (dice, meet) => {
+      const both = [new Alarms<never>(), new Alarms<never>()];
+      const subjects = Array.from({ length: 30 }, (_, id) => ({ id, alarm: undefined, alarmSlot: 0 }));
+      const model = new Map<number, { at: number; alarms: unknown }>();
+      for (let now = 0; now < 300; now++) {
+        const [subject, alarms] = [dice.pick(subjects), dice.pick(both)];
+        const at = dice.chance(0.2) ? Infinity : now + 10 * dice.between(1, 3) - (now % 10);
+        if (model.has(subject.id) && model.get(subject.id).alarms !== alarms) meet('moved between alarms');
+        alarms.set(subject, at);
+        model.set(subject.id, { at, alarms });
+
+        for (const each of both) {
+          const own = [...model].filter(([, entry]) => entry.alarms === each);
+          expect(each.nextAt).toBe(Math.min(...own.map(([, entry]) => entry.at)));
+          const expected = own.filter(([, entry]) => entry.at <= now).map(([id]) => id);
+          expect((each.takeDue(now) ?? []).map(({ id }) => id).sort()).toEqual(expected.sort());
+          for (const id of expected) model.delete(id);
+          if (expected.length > 1) meet('together');
         }
       }
     });

@@ -51,57 +51,98 @@ describe('OrderedSet', () => {
         expect(found?.item).toBe(model.find(isAdmitted)?.item);
         meet(!found ? 'none' : fitsIn(found.need, room) ? 'found' : 'found by its flag');
         for (const entry of setAside) set.add(entry);
+        expect(set.admitted(sieve)).toEqual(model.filter(isAdmitted).map(({ item }) => item));
+
+        const rank = dice.between(-1, 10);
+        const later: number[] = [];
+        for (let entry = set.firstAbove(rank); entry; entry = entry.next) later.push(entry.item);
+        expect(later).toEqual(model.filter((entry) => entry.rank > rank).map(({ item }) => item));
       }
     });
   });
 });
 
 describe('RoomTree', () => {
-  it('finds the slots with room in the order of a sort, as pools, rooms and the number of types change', () => {
-    forSeeds(10, ['several', 'none', 'slot reused', 'widened while in use'], (dice, meet) => {
-      const tree = new RoomTree();
-      const model: { slot: number; key: string; pool: number; score: number; room: number[] }[] = [];
-      const released = new Set<number>();
-      for (let step = 0; step < 300; step++) {
-        const width = 1 + Math.floor(step / 80);
-        const add = (slot: number, key: string) => {
-          const room = dice.several(Math.max(1, width - 1), width, () => dice.between(-2, 9));
-          const listed = { slot, key, room, pool: dice.between(0, 2), score: dice.between(0, 6) / 3 };
-          if (model.length > 5 && model.every((other) => other.room.length < room.length)) meet('widened while in use');
-          tree.add(slot, listed.pool, listed.score, room);
-          model.push(listed);
-        };
-        if (model.length === 0 || dice.chance(0.4)) {
-          const key = `${dice.between(0, 99)}-${step}`;
-          const slot = tree.claim(key);
-          if (released.has(slot)) meet('slot reused');
-          add(slot, key);
+  /** Changes a tree and a plain list alike, and lets `check` compare them after each change. */
+  function play(dice, meet, check) {
+    const tree = new RoomTree();
+    const model: { slot: number; key: string; score: number; room: number[] }[] = [];
+    const released = new Set<number>();
+    for (let step = 0; step < 300; step++) {
+      const width = 1 + Math.floor(step / 80);
+      const put = (slot: number, key: string) => {
+        const room = dice.several(Math.max(1, width - 1), width, () => dice.between(-2, 9));
+        const listed = { slot, key, room, score: dice.between(0, 6) / 3 };
+        if (model.length > 5 && model.every((other) => other.room.length < room.length)) meet('widened while in use');
+        tree.put(slot, dice.between(0, 2), listed.score, room);
+        model.push(listed);
+      };
+      if (model.length === 0 || dice.chance(0.4)) {
+        const key = `${dice.between(0, 99)}-${step}`;
+        const slot = tree.claim(key);
+        if (released.has(slot)) meet('slot reused');
+        put(slot, key);
+      } else {
+        const [{ slot, key }] = model.splice(dice.chance(0.3) ? -1 : dice.between(0, model.length - 1), 1);
+        if (dice.chance(0.2)) tree.remove(slot);
+        if (dice.chance(0.6)) {
+          put(slot, key);
         } else {
-          const [{ slot, key, pool }] = model.splice(dice.between(0, model.length - 1), 1);
-          tree.remove(slot, pool);
-          if (dice.chance(0.6)) {
-            add(slot, key);
-          } else {
-            tree.release(slot);
-            released.add(slot);
-          }
+          tree.release(slot);
+          released.add(slot);
         }
-
-        const size = dice.several(1, width + 1, () => dice.pick([0, 0, 1, 4, 8]));
-        const pool = dice.between(0, tree.roots.length - 1);
-        const expected = model
-          .filter((listed) => listed.pool === pool && fitsIn(size, listed.room))
-          .sort((a, b) => a.score - b.score || (a.key < b.key ? -1 : 1))
-          .map(({ slot }) => slot);
-        const offered: number[] = [];
-        const root = tree.roots[pool];
-        tree.find(root, size, (slot) => offered.push(slot) < 0);
-        expect([tree.find(root, size, undefined), ...offered]).toEqual([expected[0] ?? 0, ...expected]);
-        // The summary is exact for one type at a time, or searches would not be logarithmic.
-        const rooms = model.filter((listed) => listed.pool === pool).map(({ room }) => room[0]);
-        expect(tree.mayHold(root, [7])).toBe(Math.max(...rooms) >= 7);
-        if (expected.length !== 1) meet(expected.length === 0 ? 'none' : 'several');
       }
-    });
+      const inOrder = model.toSorted((a, b) => a.score - b.score || (a.key < b.key ? -1 : 1));
+      check(
+        tree,
+        inOrder,
+        dice.several(1, width + 1, () => dice.pick([0, 0, 1, 4, 8])),
+      );
+    }
+  }
+
+  const isAccepted = (slot: number) => slot % 5 !== 0;
+
+  it('finds the slots with room in the order of a sort, as pools, rooms and the number of types change', () => {
+    forSeeds(10, ['several', 'none', 'slot reused', 'widened while in use'], (dice, meet) =>
+      play(dice, meet, (tree, model, size) => {
+        const fitting = model.filter(({ room }) => fitsIn(size, room)).map(({ slot }) => slot);
+        const accepted = fitting.filter(isAccepted);
+        expect([tree.first(size), tree.first(size, isAccepted)]).toEqual([fitting[0] ?? 0, accepted[0] ?? 0]);
+        // The summary is exact for one type at a time, or searches would not be logarithmic.
+        expect(tree.mayHold([7])).toBe(model.some(({ room }) => room[0] >= 7));
+        if (dice.chance(0.3)) expect(tree.several(size, 4, isAccepted)).toEqual(accepted.slice(0, 4));
+        if (fitting.length !== 1) meet(fitting.length === 0 ? 'none' : 'several');
+      }),
+    );
+  });
+
+  it('finds the first of the cheapest slots', () => {
+    forSeeds(10, ['a tie', 'none', 'not the first'], (dice, meet) =>
+      play(dice, meet, (tree, model, [least]) => {
+        const costOf = ([first, second = 0]: number[]) => (first < least ? Infinity : -Math.min(second, 6) - first / 4);
+        const affordable = model.filter(({ slot, room }) => isAccepted(slot) && costOf(room) < Infinity);
+        const [best, next] = affordable.toSorted((a, b) => costOf(a.room) - costOf(b.room));
+        const cost = (figures, offset, width) => costOf([...figures.subarray(offset, offset + width)]);
+        expect(tree.cheapest(cost, isAccepted)).toBe(best?.slot ?? 0);
+        if (!best) meet('none');
+        if (best !== affordable[0]) meet('not the first');
+        if (next && costOf(next.room) === costOf(best.room)) meet('a tie');
+      }),
+    );
+  });
+
+  it('finds the cheapest of many slots by looking at few, whichever way the costs run', () => {
+    for (const roomOf of [(index) => index, (index) => -index, () => 1]) {
+      const tree = new RoomTree();
+      for (let index = 0; index < 4000; index++) tree.put(tree.claim(`${index}`), 0, index, [roomOf(index)]);
+      let looks = 0;
+      const cost = (figures, offset) => {
+        looks++;
+        return -figures[offset];
+      };
+      expect(tree.cheapest(cost, () => true)).toBe(roomOf(2) > roomOf(1) ? 4000 : 1);
+      expect(looks).toBeLessThan(200);
+    }
   });
 });
