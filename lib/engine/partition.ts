@@ -69,7 +69,10 @@ export class Partition extends Entity {
     this.config = config;
     this.nodeIndex = new NodeIndex(new NodeOrder(config, cluster.types));
     this.agenda = new Agenda(this);
-    this.shapes = new Shapes(cluster.types, (constraint) => this.nodeIndex.forget(constraint));
+    this.shapes = new Shapes(cluster.types, ({ constraint, roomCrowd, reservationCrowd }) => {
+      this.agenda.sleepers.crowds.disband(roomCrowd, reservationCrowd);
+      if (constraint.users === 0) this.nodeIndex.forget(constraint);
+    });
   }
 
   get root(): Queue {

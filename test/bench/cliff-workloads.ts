@@ -38,6 +38,31 @@ function backlogged(size: number, queues: object[] = leaf) {
   return rig;
 }
 
+function waitingGangs(size: number, cores: number) {
+  const rig = new Rig(leaf);
+  rig.nodes(1000 * size, () => machine());
+  rig.applications(10_000 * size, inLeaf);
+  rig.asks(20_000 * size, (i) => ({
+    applicationID: `app-${i >> 1}`,
+    resourcePerAlloc: { cores },
+    allocationTags: gang(i >> 1, 2),
+  }));
+  rig.cycle();
+  rig.cycle(61);
+  rig.churn(200 * size);
+  return rig;
+}
+
+/** One user's one-ask applications, held back by a limit. */
+function limitedUser(size: number, limit: object) {
+  const rig = new Rig([{ name: 'a', limits: [{ limit: 'each', users: ['*'], ...limit }] }]);
+  rig.nodes(100, () => machine());
+  rig.applications(50_000 * size, inLeaf);
+  rig.asks(50_000 * size, (i) => ({ applicationID: `app-${i}`, resourcePerAlloc: task }));
+  rig.churn(200 * size);
+  return rig;
+}
+
 export const cliffWorkloads: Record<string, (size: number) => Rig> = {
   'every ask a different size'(size) {
     const rig = new Rig(leaf);
@@ -89,6 +114,11 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     rig.churn(200 * size);
     return rig;
   },
+
+  "50,000 applications behind their user's maxapplications": (size) => limitedUser(size, { maxapplications: 100 }),
+
+  "50,000 applications behind their user's maxresources": (size) =>
+    limitedUser(size, { maxresources: { cores: 400_000 } }),
 
   'cores and memory running out in opposite order'(size) {
     const count = 5000 * size;
@@ -201,17 +231,9 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     return rig;
   },
 
-  '10,000 small gangs waiting'(size) {
-    const rig = new Rig(leaf);
-    rig.nodes(1000 * size, () => machine());
-    rig.applications(1, inLeaf);
-    const whole = { cores: 32_000 };
-    rig.asks(20_000 * size, (i) => ({ resourcePerAlloc: whole, allocationTags: gang(i >> 1, 2) }));
-    rig.cycle();
-    rig.cycle(61);
-    rig.churn(200 * size);
-    return rig;
-  },
+  '10,000 small gangs waiting on full nodes': (size) => waitingGangs(size, 32_000),
+
+  '10,000 small gangs waiting on half-used nodes': (size) => waitingGangs(size, 20_000),
 
   'reloads under a backlog of 100,000'(size) {
     const rig = backlogged(size);

@@ -95,7 +95,7 @@ function bookRunning(account: Account, application: Application, isCounted: bool
   // Taking the last slot ends the hold of a gang that needed it.
   agenda.holdsAreStale = true;
   if (isCounted) return;
-  agenda.wake(account.sleepers);
+  agenda.sleepers.wakeIn(account);
   agenda.loosen();
 }
 
@@ -109,7 +109,10 @@ function bookAccounts(application: Application, kind: Account['kind'], name: str
     account.signalled.addTotal(application.signalled, sign);
     bookRunning(account, application, sign > 0 && application.progress.isCounted === true);
     account.applications += sign;
-    if (account.applications === 0) table.delete(name);
+    if (account.applications === 0) {
+      table.delete(name);
+      queue.partition.agenda.sleepers.crowds.disband(account.slotCrowd, account.roomCrowd);
+    }
     return account;
   });
   const others = application.accounts.filter((account) => account.kind !== kind);

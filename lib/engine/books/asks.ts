@@ -125,7 +125,7 @@ function bookPlaced(ask: Ask, sign: Sign): void {
 function followFreedQuota(application: Application): void {
   const { partition, queue: leaf } = application;
   if (leaf.allocated.isZero) leaf.priorityFloor = Infinity;
-  for (const account of application.limited) partition.agenda.wake(account.sleepers);
+  for (const account of application.limited) partition.agenda.sleepers.wakeIn(account);
   partition.unsignalled.budgetFreedBy(application);
 }
 
@@ -133,6 +133,7 @@ function followFreedQuota(application: Application): void {
 export function bookRelease(ask: Ask, sign: Sign): void {
   const { partition, queue: leaf } = ask.application;
   partition.agenda.decisions++;
+  partition.agenda.reserved.nodeChanged(ask.node as Node);
   partition.preemptionMemo.victimsChanged();
   if (!ask.isPreempted) return;
   for (const queue of leaf.lineage) queue.preempting.add(ask.shape.vector, sign);

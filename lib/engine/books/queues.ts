@@ -59,7 +59,7 @@ export function adoptQueueSpec(queue: Queue, spec: QueueSpec): void {
 function rereadLimits(queue: Queue): void {
   for (const account of [...queue.users.values(), ...queue.groups.values()]) {
     account.readLimit();
-    queue.partition.agenda.wake(account.sleepers);
+    queue.partition.agenda.sleepers.wakeIn(account);
   }
   const below = [queue];
   for (const { applications, children } of below) {

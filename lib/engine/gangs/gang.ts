@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by.ts';
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
@@ -17,6 +18,8 @@ export interface Roster {
   readonly need: Vector;
   /** When its last member arrived. */
   readonly since: number;
+  /** Gangs with equal signatures need the same of the nodes. */
+  readonly signature: string;
 }
 
 /** An atomic gang. Everything about it follows from its members' records. */
@@ -44,7 +47,10 @@ export class Gang {
     if (!this.#roster) {
       const members = [...this.waiting].sort(compareAsks);
       const since = members.reduce((latest, member) => Math.max(latest, member.createdAt), -Infinity);
-      this.#roster = { members, leader: members[0] as Ask, need: sumOf(members.map((m) => m.shape.vector)), since };
+      const need = sumOf(members.map(({ shape }) => shape.vector));
+      const counts = [...groupBy(members, ({ shape }) => shape)].map(([{ key }, asks]) => `${asks.length} ${key}`);
+      const signature = JSON.stringify([this.spec.same, counts.sort()]);
+      this.#roster = { members, leader: members[0] as Ask, need, since, signature };
     }
     return this.#roster;
   }

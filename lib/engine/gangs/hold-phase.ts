@@ -1,7 +1,6 @@
 // Gangs that have waited a minute, or have preempted, are served by seniority before ordinary scheduling.
 
 import { groupBy } from '../../group-by.ts';
-import { Flag } from '../applications/ask.ts';
 import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
 import { compareNodeIds, type Node } from '../nodes/node.ts';
@@ -11,37 +10,41 @@ import { unreserve } from '../scheduling/reservations.ts';
 import { inArrivalOrder, obtain } from '../structures/collections.ts';
 import { compareSeniority, type Gang, type Roster } from './gang.ts';
 import { dropHold, takeHold } from './holds.ts';
-import { type Ground, largestFirst, type Plan, pack } from './packing.ts';
+import { hasPaid, SeniorityWalk } from './overdue.ts';
+import { type Ground, type Plan, pack } from './packing.ts';
 import { placeGang } from './placement.ts';
 import { isKeptByHolds, nodesOf, quotasCouldHold } from './precedence.ts';
 
 export function runHoldPhase(partition: Partition): void {
   const { agenda, holds } = partition;
   agenda.holdsAreStale = false;
-  const gangs = new Set([...holds, ...[...agenda.overdueLeaders].map((leader) => leader.gang)]);
-  const rosters = [...gangs].flatMap((gang) => gang?.roster ?? []);
   const survey = new Survey(partition);
-  agenda.work += rosters.length / 10;
-  for (const roster of rosters.sort((a, b) => Number(hasPaid(b)) - Number(hasPaid(a)) || compareSeniority(a, b))) {
-    const gang = roster.leader.gang as Gang;
-    chooseGroup(gang.application);
-    const mayRun = mayStart(gang.application) && !roster.members.some((member) => member.awaitsPlaceholder);
-    if (mayRun && survey.place(roster)) continue;
-    const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(roster.leader, roster.need));
-    if (!isViable || !survey.stillSuits(roster)) dropHold(gang);
-    if (isViable && gang.holdingMembers === 0 && agenda.overdueLeaders.has(roster.leader)) survey.hold(roster);
-    survey.clearWayFor(gang);
+  const walk = new SeniorityWalk(holds, agenda.overdue);
+  for (const roster of walk) {
+    const before = agenda.decisions;
+    const isHopeless = serve(roster, survey);
+    agenda.work += 0.1;
+    if (agenda.decisions !== before) walk.recall();
+    else if (isHopeless) walk.passOverPeers();
   }
 }
 
-/** It has evicted others for the nodes that it holds. */
-function hasPaid({ leader }: Roster): boolean {
-  return leader.has(Flag.triggered) && leader.has(Flag.holding);
-}
-
-/** Gangs with equal signatures need the same of the nodes. */
-function signatureOf({ members, leader }: Roster): string {
-  return JSON.stringify([leader.gang?.spec.same, largestFirst(members).map(([{ key }, asks]) => [key, asks.length])]);
+/** Returns true if it failed for reasons that hold for its junior peers too: any but its own limits and slots. */
+function serve(roster: Roster, survey: Survey): boolean {
+  const { leader, members, need } = roster;
+  const { application } = leader;
+  const gang = leader.gang as Gang;
+  chooseGroup(application);
+  const mayRun = mayStart(application) && !members.some((member) => member.awaitsPlaceholder);
+  const isWithinLimits = mayRun && !accountWithoutRoom(application, need);
+  const hasRoom = isWithinLimits && hasHeadroom(application.queue, need);
+  const isKept = hasRoom && !hasPaid(roster) && isKeptByHolds(leader, need);
+  if (hasRoom && !isKept && survey.place(roster)) return false;
+  const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(leader, need));
+  if (gang.holdingMembers > 0 && !(isViable && survey.stillSuits(roster))) dropHold(gang);
+  if (isViable && gang.holdingMembers === 0 && application.partition.agenda.overdue.has(leader)) survey.hold(roster);
+  survey.clearWayFor(gang);
+  return isWithinLimits && (application.limited.length === 0 || (isViable && !isKept));
 }
 
 /** What one pass learns about the nodes. Juniors come later and have no more to choose from, so failures carry over. */
@@ -56,10 +59,7 @@ class Survey {
   }
 
   place(roster: Roster): boolean {
-    const { leader, need } = roster;
-    const { application } = leader;
-    if (accountWithoutRoom(application, need) || !hasHeadroom(application.queue, need)) return false;
-    if ((!hasPaid(roster) && isKeptByHolds(leader, need)) || !placeGang(roster)) return false;
+    if (!placeGang(roster)) return false;
     this.#unholdable.clear();
     return true;
   }
@@ -86,7 +86,7 @@ class Survey {
   }
 
   hold(roster: Roster): void {
-    const signature = signatureOf(roster);
+    const { signature } = roster;
     if (this.#unholdable.has(signature)) return;
     const isJunior = ({ roster: other }: Gang): boolean =>
       other !== undefined && !other.leader.awaitsVictims && compareSeniority(roster, other) < 0;

@@ -2,11 +2,10 @@
 import type { Ask } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Node } from '../nodes/node.ts';
-import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
 import { type Bound, hasRoom } from '../resources/bound.ts';
 import { Total } from '../resources/total.ts';
-import { at, sumOf, type Vector, zeros } from '../resources/vector.ts';
+import { at, sumOf, type Vector } from '../resources/vector.ts';
 import { compareSeniority, type Gang } from './gang.ts';
 
 function isUnderGuarantee(leaf: Queue, need: Vector, rival: Queue): boolean {
@@ -32,18 +31,6 @@ export function nodesOf(holder: Gang): Set<Node> {
   const nodes = new Set<Node>();
   for (const { node } of holder.waiting) if (node) nodes.add(node);
   return nodes;
-}
-
-/** The most of each type that is free on any held node. Undefined if none is held. */
-export function mostHeldRoom({ holds, cluster }: Partition): Vector | undefined {
-  if (holds.size === 0) return undefined;
-  const most = zeros(cluster.types.names.length);
-  for (const holder of holds) {
-    for (const { available } of nodesOf(holder)) {
-      for (let type = 0; type < most.length; type++) most[type] = Math.max(at(most, type), at(available, type));
-    }
-  }
-  return most;
 }
 
 /** Held nodes that are the ask's for the taking. */

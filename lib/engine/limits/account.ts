@@ -1,7 +1,8 @@
 import type { Application } from '../applications/application.ts';
 import type { Queue } from '../queues/queue.ts';
 import { Total } from '../resources/total.ts';
-import type { Sleeper } from '../scheduling/agenda.ts';
+import type { Crowd } from '../scheduling/crowds.ts';
+import type { Sleeper } from '../scheduling/sleepers.ts';
 import type { Limit } from './queue-limits.ts';
 
 /** What one user or one tracked group uses under one queue. It lives while an application refers to it. */
@@ -15,6 +16,9 @@ export class Account {
   readonly running = new Set<Application>();
   /** Work that waits for this account's usage to fall. */
   sleepers: Set<Sleeper> | undefined = undefined;
+  refusals = 0;
+  slotCrowd: Crowd | undefined = undefined;
+  roomCrowd: Crowd | undefined = undefined;
   limit: Limit | undefined = undefined;
   applications = 0;
 

@@ -49,7 +49,7 @@ export function dropUnlimitedGroups(partition: Partition, before: ReadonlyMap<Qu
   for (const application of inArrivalOrder(partition.applications.values())) {
     const group = application.progress.trackedGroup;
     if (!group || !application.queue.lineage.some((queue) => hasLost(queue, group))) continue;
-    for (const account of application.limited) partition.agenda.wake(account.sleepers);
+    for (const account of application.limited) partition.agenda.sleepers.wakeIn(account);
     forgetGroup(application);
     chooseGroup(application);
   }

@@ -22,6 +22,8 @@ export class NodeIndex {
   /** Rises whenever a search that failed might now succeed. */
   growth = 0;
   #all: NodeView;
+  /** The nodes that a gang's hold alone keeps from being open. */
+  #held: NodeView;
   readonly #constraints = new Map<string, Constraint>([['', this.unconstrained]]);
   readonly #viewed = new Set<Constraint>();
   readonly #byAttribute = new Map<string, Map<string | undefined, Node[]>>();
@@ -31,7 +33,8 @@ export class NodeIndex {
 
   constructor(order: NodeOrder) {
     this.order = order;
-    this.#all = new NodeView(order);
+    this.#all = new NodeView(order, 'all');
+    this.#held = new NodeView(order, 'held');
   }
 
   /** Every node, by the bytes of its id. */
@@ -57,12 +60,15 @@ export class NodeIndex {
 
   reorder(order: NodeOrder): void {
     const nodes = [...this.#all.members];
+    const held = this.#held.members;
     for (const constraint of this.#viewed) this.#dropView(constraint);
     this.order = order;
-    this.#all = new NodeView(order);
+    this.#all = new NodeView(order, 'all');
+    this.#held = new NodeView(order, 'held');
     for (const node of nodes) {
       node.listings = undefined;
       this.#all.add(node);
+      if (held.has(node)) this.#held.add(node);
     }
   }
 
@@ -80,7 +86,9 @@ export class NodeIndex {
 
   /** Call when a reservation or a hold on the node begins or ends. */
   claimsChanged(node: Node): void {
-    node.isOpen = node.spec.schedulable && node.reservations.length === 0 && node.heldBy === undefined && !node.removed;
+    const isUnreserved = node.spec.schedulable && node.reservations.length === 0 && !node.removed;
+    node.isOpen = isUnreserved && node.heldBy === undefined;
+    include(this.#held, node, isUnreserved && !node.isOpen);
     setMember(this.open, node, node.isOpen);
     this.#relist(node, node.isOpen);
   }
@@ -113,6 +121,15 @@ export class NodeIndex {
     if (view) return view.several(shape.vector, count, accepts);
     const allows = this.#filter(shape.constraint);
     return this.#all.several(shape.vector, count, (node) => allows(node) && accepts(node));
+  }
+
+  /** As `mayHold` and `several`, among held nodes. Whether a hold yields is the caller's business. */
+  mayHoldOnHeld(size: Vector): boolean {
+    return this.#held.mayHold(size);
+  }
+
+  severalHeld({ vector, constraint }: Shape, count: number, accepts: (node: Node) => boolean): Node[] {
+    return this.#held.several(vector, count, (node) => constraint.allows(node) && accepts(node));
   }
 
   /** Whether an open node could take the shape once it is empty. */

@@ -15,22 +15,24 @@ export interface Listing {
 }
 
 /**
- * Some nodes, the open ones kept in placement order. They are pooled by the type that each is shortest of: in one tree,
+ * Some nodes, the usable ones kept in placement order. They are pooled by the type that each is shortest of: in one tree,
  * a node out of cores beside a node out of memory would look like room for both, and no search could skip them.
  */
 export class NodeView {
-  /** What chose the members. Undefined in the view of all nodes. */
+  /** The constraint that chose the members, if one did. */
   readonly constraint: Constraint | undefined;
   readonly members = new Set<Node>();
   readonly #tree = new RoomTree();
   readonly #bySlot: (Node | undefined)[] = [undefined];
   readonly #stale: Listing[] = [];
   readonly #order: NodeOrder;
+  readonly #isOfHeldNodes: boolean;
   #reservable: ReservableNodes | undefined = undefined;
 
-  constructor(order: NodeOrder, constraint?: Constraint) {
+  constructor(order: NodeOrder, members: Constraint | 'all' | 'held') {
     this.#order = order;
-    this.constraint = constraint;
+    this.constraint = typeof members === 'string' ? undefined : members;
+    this.#isOfHeldNodes = members === 'held';
   }
 
   get reservable(): ReservableNodes {
@@ -94,7 +96,8 @@ export class NodeView {
       if (!listing.isStale) continue;
       listing.isStale = false;
       const { node, slot } = listing;
-      if (node.isOpen) tree.put(slot, scarcestType(node), this.#order.score(node), node.available);
+      if (node.isOpen || this.#isOfHeldNodes)
+        tree.put(slot, scarcestType(node), this.#order.score(node), node.available);
       else tree.remove(slot);
     }
     return tree;

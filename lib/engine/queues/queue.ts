@@ -102,6 +102,11 @@ export class Queue extends Entity {
     this.#updatePriority();
   }
 
+  /** The highest priority among its applications and children, before its own offset and fence. */
+  get innerPriority(): number {
+    return this.#innerPriorities.max ?? LOWEST_PRIORITY;
+  }
+
   /** Tells the queue that the priority of one of its applications or children has moved. */
   movePriority(from: number, to: number): void {
     if (from !== LOWEST_PRIORITY) this.#innerPriorities.remove(from);

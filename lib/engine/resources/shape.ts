@@ -1,6 +1,7 @@
 import type { Amounts, WireResource } from '../../protocol/values.ts';
 import { toWireResource } from '../../protocol/wire.ts';
 import type { Constraint } from '../nodes/constraint.ts';
+import type { Crowd } from '../scheduling/crowds.ts';
 import type { ResourceTypes } from './types.ts';
 import type { Vector } from './vector.ts';
 
@@ -15,6 +16,9 @@ export class Shape {
   /** The node index's `growth` when no node had room for it, and when none could be reserved for it. */
   noRoomAt = -1;
   noReservationAt = -1;
+  refusals = 0;
+  roomCrowd: Crowd | undefined = undefined;
+  reservationCrowd: Crowd | undefined = undefined;
   #wire: WireResource | undefined = undefined;
 
   constructor(key: string, amounts: Amounts, vector: Vector, constraint: Constraint) {
@@ -32,12 +36,12 @@ export class Shape {
 
 export class Shapes {
   readonly #types: ResourceTypes;
-  readonly #onUnused: (constraint: Constraint) => void;
+  readonly #onUnused: (shape: Shape) => void;
   readonly #byKey = new Map<string, Shape>();
   // Requests and records reuse one object for equal amounts, which spares building the key.
   readonly #byIdentity = new WeakMap<Amounts, Shape>();
 
-  constructor(types: ResourceTypes, onUnused: (constraint: Constraint) => void) {
+  constructor(types: ResourceTypes, onUnused: (shape: Shape) => void) {
     this.#types = types;
     this.#onUnused = onUnused;
   }
@@ -69,7 +73,8 @@ export class Shapes {
     if (--shape.users > 0) return;
     this.#byKey.delete(shape.key);
     this.#types.giveBack(shape.amounts);
-    if (--shape.constraint.users === 0) this.#onUnused(shape.constraint);
+    shape.constraint.users--;
+    this.#onUnused(shape);
   }
 }
 

@@ -1,23 +1,22 @@
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
+import { Barriers } from '../gangs/barriers.ts';
 import type { Gang } from '../gangs/gang.ts';
-import { mostHeldRoom } from '../gangs/precedence.ts';
-import type { Account } from '../limits/account.ts';
+import { OverdueGangs } from '../gangs/overdue.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
-import { NOTHING, type Vector } from '../resources/vector.ts';
+import { NOTHING } from '../resources/vector.ts';
 import { Alarms } from '../structures/alarms.ts';
 import type { Entry, OrderedSet } from '../structures/ordered-set.ts';
 import { Timers } from '../structures/timers.ts';
-import { Line, Prospect } from './line.ts';
+import { accountCrowdOf, CROWD_FLAGS, UNCROWDED } from './crowds.ts';
+import { Prospect } from './line.ts';
 import { relist } from './listing.ts';
 import { rankApplication, rankQueue, standFor } from './orders.ts';
 import { ReservedAgenda } from './reserved-agenda.ts';
 import type { ReservedOrder } from './reserved-order.ts';
-import { Waitlist } from './waitlist.ts';
-
-export type Sleeper = Line | Application | Queue;
+import { Sleepers } from './sleepers.ts';
 
 /** An agenda flag beside the prospects: the application is not known to be held by a queue's `maxapplications`. */
 export const UNGATED = 8;
@@ -32,13 +31,12 @@ export class Agenda {
   /** Repeats of failed preemptions, which are worth a cycle of their own only after a change. */
   readonly retries = new Alarms<Ask>();
   readonly backoffs = new Timers<Application>(({ serial }) => serial);
-  /** The leaders of the complete gangs that have waited long enough to hold nodes. */
-  readonly overdueLeaders = new Set<Ask>();
+  readonly overdue = new OverdueGangs();
+  readonly barriers = new Barriers();
   readonly swapsDue = new Set<Application>();
   readonly swapsBlocked = new Set<Application>();
   readonly reserved: ReservedAgenda;
-  /** No node that a gang holds has more free. Undefined if none is held. */
-  heldRoom: Vector | undefined = undefined;
+  readonly sleepers: Sleepers;
   reservationsAreStale = false;
   holdsAreStale = false;
   /** Rises with every change to what is placed, reserved or being released. */
@@ -53,14 +51,10 @@ export class Agenda {
   readonly #staleGangs = new Set<Gang>();
   #sharesAreStale = false;
   #isLoosened = false;
-  readonly #sleepers = new Set<Sleeper>();
-  readonly #wantingRoom: Waitlist<Line>;
-  readonly #wantingNode: Waitlist<Line>;
 
   constructor(partition: Partition) {
     this.#partition = partition;
-    this.#wantingRoom = new Waitlist(partition.nodeIndex, 'room');
-    this.#wantingNode = new Waitlist(partition.nodeIndex, 'reservation');
+    this.sleepers = new Sleepers(partition);
     this.reserved = new ReservedAgenda(partition.nodeIndex);
   }
 
@@ -87,7 +81,7 @@ export class Agenda {
   }
 
   roomChanged(node: Node, grew: boolean): void {
-    this.reserved.roomChanged(node);
+    this.reserved.nodeChanged(node);
     if (grew) this.loosen();
     // Less room frees nothing, but it can spoil a gang's hold.
     else if (node.heldBy !== undefined) this.holdsAreStale = true;
@@ -103,52 +97,12 @@ export class Agenda {
     this.swapsBlocked.clear();
   }
 
-  /** Until the account's usage falls or, without one, until anything loosens. */
-  sleep(sleeper: Sleeper, account?: Account): void {
-    // What a gang's hold keeps from an ask can also be won by a change in any other queue.
-    if (!account || this.#partition.holds.size > 0) {
-      this.#putToBed(sleeper, this.#sleepers);
-      return;
-    }
-    account.sleepers ??= new Set();
-    this.#putToBed(sleeper, account.sleepers);
-  }
-
-  /** Until a node could take the line's shape or, if it may reserve, could be reserved for it. */
-  sleepForNode(line: Line): void {
-    const waitlist = line.prospect === Prospect.reservation ? this.#wantingNode : this.#wantingRoom;
-    line.owner.sleep(line, waitlist.bedFor(line.head.shape));
-    this.applicationChanged(line.head.application);
-  }
-
-  wake(bed: Set<Sleeper> | undefined): void {
-    if (bed === undefined || bed.size === 0) return;
-    for (const sleeper of bed) {
-      if (sleeper instanceof Line) this.#wakeLine(sleeper);
-      else if ('lines' in sleeper) this.applicationChanged(sleeper);
-      else this.queueChanged(sleeper);
-    }
-    bed.clear();
-  }
-
-  #wakeLine(line: Line): void {
-    line.owner.wake(line);
-    this.applicationChanged(line.head.application);
-  }
-
   /** Brings back whatever the changes since the last call may have helped. */
   wakeHelped(): void {
-    if (this.#isLoosened) this.#wakeHelped();
-  }
-
-  #wakeHelped(): void {
+    if (!this.#isLoosened) return;
     this.#isLoosened = false;
-    this.heldRoom = mostHeldRoom(this.#partition);
-    this.wake(this.#sleepers);
-    for (const waitlist of [this.#wantingRoom, this.#wantingNode]) {
-      for (const line of waitlist.takeHelped()) this.#wakeLine(line);
-      if (this.heldRoom) for (const line of waitlist.takeFitting(this.heldRoom)) this.#wakeLine(line);
-    }
+    this.barriers.clear();
+    this.sleepers.wakeHelped();
   }
 
   /** Lists again what time alone has changed. */
@@ -189,19 +143,6 @@ export class Agenda {
     }
   }
 
-  #putToBed(sleeper: Sleeper, bed: Set<Sleeper>): void {
-    if (sleeper instanceof Line) {
-      sleeper.owner.sleep(sleeper, bed);
-      this.applicationChanged(sleeper.head.application);
-      return;
-    }
-    const entry = sleeper.entry as Entry<unknown>;
-    entry.set?.remove(entry);
-    bed.add(sleeper);
-    const above = 'lines' in sleeper ? sleeper.queue : sleeper.parent;
-    if (above) this.queueChanged(above);
-  }
-
   #refreshApplication(application: Application): void {
     const { entry, queue } = application;
     application.isStale = false;
@@ -212,13 +153,20 @@ export class Agenda {
     if ((lines === undefined && newcomers.isEmpty) || state === 'Resuming' || application.backoffTimer !== undefined) {
       entry.set?.remove(entry);
     } else {
-      const isGated = state === 'Accepted' && application.progress.heldBack === 'queue';
       entry.need = lines === undefined ? NOTHING : lines.least;
-      entry.flags = (lines?.anyFlags ?? 0) | (newcomers.isEmpty ? 0 : Prospect.firstVisit) | (isGated ? 0 : UNGATED);
+      entry.flags = flagsOf(application, lines?.anyFlags ?? 0);
       enlist(queue.applicationOrder, entry);
     }
     this.queueChanged(queue);
   }
+}
+
+function flagsOf(application: Application, ofLines: number): number {
+  const { newcomers, state, limited } = application;
+  const isGated = state === 'Accepted' && application.progress.heldBack === 'queue';
+  const flags = ofLines | (newcomers.isEmpty ? 0 : Prospect.firstVisit | UNCROWDED) | (isGated ? 0 : UNGATED);
+  const crowd = limited.length === 0 ? undefined : accountCrowdOf(application, application.entry.need);
+  return crowd === undefined ? flags : (flags & ~CROWD_FLAGS) | crowd.flag;
 }
 
 function enlist<T>(order: OrderedSet<T>, entry: Entry<T>): void {

@@ -26,7 +26,7 @@ export function attempt(ask: Ask): void {
     const failure = roster ? tryGang(roster) : tryAsk(ask);
     if (ask.status !== 'placed') followMiss(ask, { line, roster, failure });
   } else if (line !== undefined) {
-    application.partition.agenda.sleep(line, account);
+    application.partition.agenda.sleepers.add(line, account);
   } else {
     reportOverUserLimit(ask);
     relist(ask);
@@ -58,8 +58,8 @@ function followMiss(ask: Ask, { line, roster, failure }: Miss): void {
   }
   if (isNew || mayPreempt) relist(ask);
   if (failure === undefined || hasPreempted || line === undefined || ask.line !== line) return;
-  if (failure === 'nodes' && !ask.gang) agenda.sleepForNode(line);
-  else agenda.sleep(line);
+  if (failure === 'nodes' && !ask.gang) agenda.sleepers.addForNode(line);
+  else agenda.sleepers.add(line);
 }
 
 function markAttempted(ask: Ask): void {

@@ -5,7 +5,8 @@ import type { Partition } from '../partition.ts';
 import { runSwapPhase } from '../placeholders/swap-phase.ts';
 import { enforceQuotas } from '../preemption/quota.ts';
 import { nextQuotaDeadline } from '../preemption/quota-deadlines.ts';
-import { Hope, takeNormalStep } from './normal-phase.ts';
+import { Hope } from './hope.ts';
+import { takeNormalStep } from './normal-phase.ts';
 import { unreserve } from './reservations.ts';
 import { runReservedPhase } from './reserved-phase.ts';
 
@@ -19,7 +20,7 @@ export function decide(partition: Partition, work: number): number {
   while (agenda.work < work) {
     agenda.refresh();
     if (agenda.reservationsAreStale && partition.reserved.size > 0) runReservedPhase(partition, work);
-    else if (agenda.holdsAreStale && agenda.overdueLeaders.size + partition.holds.size > 0) runHoldPhase(partition);
+    else if (agenda.holdsAreStale && agenda.overdue.size + partition.holds.size > 0) runHoldPhase(partition);
     else if (agenda.swapsDue.size > 0) runSwapPhase(partition, work);
     else if (takeNormalStep(partition, hope) || dropExpiredReservations(partition)) agenda.work++;
     else return Math.max(1, work - agenda.work);

@@ -2,6 +2,7 @@ import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Shape } from '../resources/shape.ts';
 import { ArrivalQueue } from '../structures/arrival-queue.ts';
 import { ALWAYS, Entry, OrderedSet } from '../structures/ordered-set.ts';
+import { UNCROWDED } from './crowds.ts';
 import type { Bed } from './waitlist.ts';
 
 /** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
@@ -35,7 +36,14 @@ export class Line {
     this.prospect = prospect;
     this.head = head;
     this.entry.need = head.shape.vector;
-    this.entry.flags = prospect;
+  }
+
+  /** Its prospect, and the crowd whose want of a node it shares. */
+  get flags(): number {
+    const { prospect, head } = this;
+    if (head.gang !== undefined || prospect === Prospect.attention) return prospect | UNCROWDED;
+    const crowd = prospect === Prospect.reservation ? head.shape.reservationCrowd : head.shape.roomCrowd;
+    return prospect | (crowd?.flag ?? UNCROWDED);
   }
 }
 
@@ -85,6 +93,7 @@ export class Lines {
     line.head = line.asks.top as Ask;
     if (this.order.root === entry && entry.left === undefined && entry.right === undefined) return;
     entry.set?.remove(entry);
+    entry.flags = line.flags;
     this.order.add(entry);
   }
 

@@ -3,7 +3,6 @@
 import { type Ask, Flag } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Roster } from '../gangs/gang.ts';
-import { setMember } from '../structures/collections.ts';
 import { Lines, Prospect } from './line.ts';
 
 /** When the ask, or the gang that it leads, may next try to preempt. Infinity if it may not. */
@@ -27,7 +26,7 @@ export function unlist(ask: Ask): void {
   const { agenda } = ask.application.partition;
   file(ask, undefined);
   if (ask.alarm !== undefined) agenda.alarms.set(ask, Infinity);
-  if (ask.gang !== undefined) agenda.overdueLeaders.delete(ask);
+  if (ask.gang !== undefined) agenda.overdue.delete(ask);
 }
 
 /** Call after anything that the ask's prospect depends on has changed. */
@@ -49,8 +48,10 @@ function listMember(ask: Ask, roster: Roster | undefined): void {
 function list(ask: Ask, roster: Roster | undefined, holdsAt: number): void {
   const { agenda, cluster } = ask.application.partition;
   const { now } = cluster;
-  if (ask.gang !== undefined) setMember(agenda.overdueLeaders, ask, holdsAt <= now);
-  if (holdsAt <= now) agenda.holdsAreStale = true;
+  const isOverdue = roster !== undefined && holdsAt <= now;
+  if (isOverdue) agenda.overdue.add(roster);
+  else if (ask.gang !== undefined) agenda.overdue.delete(ask);
+  agenda.holdsAreStale ||= isOverdue;
   let alarmAt = holdsAt > now ? holdsAt : Infinity;
   if (!ask.has(Flag.attempted)) {
     file(ask, ask.has(Flag.overUserLimit) ? Prospect.attention : Prospect.firstVisit);
@@ -59,8 +60,12 @@ function list(ask: Ask, roster: Roster | undefined, holdsAt: number): void {
   }
   const preemptionAt = preemptsAt(ask, roster);
   const reservationAt = reservesAt(ask);
-  if (roster || preemptionAt <= now) file(ask, Prospect.attention);
-  else if (ask.node !== undefined) file(ask, undefined);
+  // The hold phase tries an overdue gang whenever it could fit, and the reserved phase an ask with a reservation.
+  const isTriedElsewhere = roster
+    ? isOverdue && roster.members.every((member) => member.has(Flag.attempted))
+    : ask.node !== undefined;
+  if (preemptionAt <= now || (roster && !isTriedElsewhere)) file(ask, Prospect.attention);
+  else if (isTriedElsewhere) file(ask, undefined);
   else if (ask.requiredNode !== undefined && !ask.gang) file(ask, Prospect.attention);
   else file(ask, reservationAt <= now ? Prospect.reservation : Prospect.placement);
   if (reservationAt > now && reservationAt < alarmAt) alarmAt = reservationAt;

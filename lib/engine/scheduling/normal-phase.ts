@@ -3,48 +3,16 @@ import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import { reportApplication } from '../applications/events.ts';
 import { revise } from '../books/changes.ts';
-import { accountWithoutRoom, accountWithoutSlot, freeSlots, queueWithoutSlot } from '../limits/gates.ts';
+import { accountWithoutRoom, accountWithoutSlot, queueWithoutSlot } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
 import { narrow, unlimited } from '../resources/bound.ts';
-import { fits, type Vector, zeros } from '../resources/vector.ts';
-import type { Sieve } from '../structures/ordered-set.ts';
-import { UNGATED } from './agenda.ts';
 import { attempt } from './attempt.ts';
-import { Prospect } from './line.ts';
+import type { Hope } from './hope.ts';
 import { noteRunnable } from './place.ts';
 
 const TURNS_PER_VISIT = 100;
-
-/** Rules out asks that a visit would leave exactly as they are. */
-export class Hope implements Sieve {
-  readonly #partition: Partition;
-  readonly headroom: number[] = zeros(0);
-  userRoom: number[] | undefined = undefined;
-  isGateShut = false;
-
-  constructor(partition: Partition) {
-    this.#partition = partition;
-  }
-
-  reset(): void {
-    const { length } = this.#partition.cluster.types.names;
-    for (let type = 0; type < length; type++) this.headroom[type] = Infinity;
-    this.userRoom = undefined;
-  }
-
-  admits(least: Vector, flags: number): boolean {
-    if (this.isGateShut && (flags & UNGATED) === 0) return false;
-    if (flags & Prospect.firstVisit) return true;
-    if (this.userRoom !== undefined && !fits(least, this.userRoom)) return false;
-    if (flags & Prospect.attention) return true;
-    if (!fits(least, this.headroom)) return false;
-    const { nodeIndex, agenda } = this.#partition;
-    if (nodeIndex.mayHold(least) || (agenda.heldRoom !== undefined && fits(least, agenda.heldRoom))) return true;
-    return (flags & Prospect.reservation) !== 0 && nodeIndex.mayReserve(least);
-  }
-}
 
 /** Makes one decision or rules one thing out. Returns false when nothing is left to try. */
 export function takeNormalStep(partition: Partition, hope: Hope): boolean {
@@ -52,20 +20,17 @@ export function takeNormalStep(partition: Partition, hope: Hope): boolean {
   agenda.wakeHelped();
   agenda.refresh();
   hope.reset();
-  let isGateShut = false;
   for (let queue: Queue = partition.root; ; ) {
-    narrow(hope.headroom, queue.max, queue.allocated);
-    isGateShut ||= freeSlots(queue) <= 0;
-    hope.isGateShut = isGateShut;
+    hope.enter(queue);
     const application = queue.applicationOrder.candidate(hope);
-    hope.isGateShut = false;
+    hope.openGate();
     if (application !== undefined) {
       visit(application, hope);
       return true;
     }
     const child = queue.childOrder.candidate(hope);
     if (child === undefined) {
-      if (queue.parent !== undefined) agenda.sleep(queue);
+      if (queue.parent !== undefined) agenda.sleepers.add(queue);
       return queue.parent !== undefined;
     }
     queue = child;
@@ -79,7 +44,8 @@ function visit(application: Application, hope: Hope): void {
   if (application.state === 'Accepted' && !passesGate(application, hasNewAsks)) return;
   if (application.limited.length > 0) hope.userRoom = userRoomOf(application);
   let ask = nextAsk(application, hope);
-  if (ask === undefined) agenda.sleep(application, accountWithoutRoom(application, application.entry.need));
+  const { need } = application.entry;
+  if (ask === undefined) agenda.sleepers.addForRoom(application, accountWithoutRoom(application, need), need);
   // A failure moves nothing in any order, so the next turn would come straight back to this application.
   const before = agenda.decisions;
   for (let turn = 0; ask !== undefined && turn < TURNS_PER_VISIT; turn++) {
@@ -117,7 +83,7 @@ function passesGate(application: Application, hasNewAsks: boolean): boolean {
     reportApplication(application, { detail: queue ? 'APP_CANNOTRUN_QUEUE' : 'APP_CANNOTRUN_QUOTA' });
     agenda.refresh();
   }
-  agenda.sleep(application, account);
+  agenda.sleepers.addForSlot(application, account);
   return false;
 }
 

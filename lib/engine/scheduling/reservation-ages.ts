@@ -27,7 +27,7 @@ export class ReservationAges {
 
   expired(now: number): Ask[] {
     const expired: Ask[] = [];
-    for (let entry = this.#byExpiry.firstAbove(-Infinity); entry && entry.rank <= now; entry = entry.next) {
+    for (let entry = this.#byExpiry.first(() => true); entry && entry.rank <= now; entry = entry.next) {
       if (!hasQuota(entry.item)) expired.push(entry.item);
     }
     return inArrivalOrder(expired);
@@ -36,7 +36,8 @@ export class ReservationAges {
   /** No reservation expires after `now` and before this, which is `deadline` at the latest. */
   nextExpiry(now: number, deadline: number): number {
     let looks = 0;
-    for (let entry = this.#byExpiry.firstAbove(now); entry && entry.rank < deadline; entry = entry.next) {
+    const first = this.#byExpiry.first(({ rank }) => rank > now);
+    for (let entry = first; entry && entry.rank < deadline; entry = entry.next) {
       if (++looks > LOOKS_MAX || !hasQuota(entry.item)) return entry.rank;
     }
     return deadline;

@@ -1,7 +1,7 @@
 import type { Ask } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
 import type { NodeIndex } from '../nodes/node-index.ts';
-import { fits, type Vector } from '../resources/vector.ts';
+import { fits } from '../resources/vector.ts';
 import { ReservedOrder } from './reserved-order.ts';
 import { type Bed, Waitlist } from './waitlist.ts';
 
@@ -9,14 +9,17 @@ export function fitsOwnNode({ shape, node }: Ask): boolean {
   return node !== undefined && fits(shape.vector, node.available);
 }
 
-/** Which reserved asks are worth trying. Each is in the order, or waits for room, or is put off until the next phase. */
+/** Which reserved asks are worth trying. Each is in the order, or asleep, or put off until the next phase. */
 export class ReservedAgenda {
   readonly order = new ReservedOrder();
+  readonly #index: NodeIndex;
+  readonly #changedNodes = new Set<Node>();
   readonly #homeless: Waitlist<Ask>;
   readonly #putOff = new Set<Ask>();
   readonly #beds = new Map<Ask, Bed<Ask>>();
 
   constructor(index: NodeIndex) {
+    this.#index = index;
     this.#homeless = new Waitlist(index, 'room');
   }
 
@@ -30,21 +33,27 @@ export class ReservedAgenda {
     else this.#putToBed(ask, this.#homeless.bedFor(ask.shape));
   }
 
+  sleepForOwnNode(ask: Ask): void {
+    this.delete(ask);
+  }
+
   delete(ask: Ask): void {
+    if (ask.node?.reservations.length === 0) this.#changedNodes.delete(ask.node);
     this.order.delete(ask);
     this.#beds.get(ask)?.delete(ask);
     this.#beds.delete(ask);
   }
 
-  /** Asks that require the node never wait for room elsewhere, so only an ordinary reservation need be told. */
-  roomChanged({ reservations }: Node): void {
-    if (reservations.length > 0) this.putOff(reservations[0] as Ask);
+  /** Call when what runs on the node changes, or its size does. */
+  nodeChanged(node: Node): void {
+    if (node.reservations.length > 0) this.#changedNodes.add(node);
   }
 
-  /** At the start of a phase. `heldRoom` is the most that any node held by a gang has free. */
-  wakeForPhase(heldRoom: Vector | undefined): void {
+  wakeForPhase(areNodesHeld: boolean): void {
     this.wake([...this.#putOff]);
-    if (heldRoom) this.wake(this.#homeless.takeFitting(heldRoom));
+    for (const { reservations } of this.#changedNodes) this.wake(reservations);
+    this.#changedNodes.clear();
+    if (areNodesHeld) this.wake(this.#homeless.takeFitting((size) => this.#index.mayHoldOnHeld(size)));
     this.wakeHelped();
   }
 

@@ -1,12 +1,10 @@
 // Asks that have reserved a node go before all others, in the usual order among themselves. Within an application,
 // those that their own node can serve go before those that have found room elsewhere.
 import type { Ask } from '../applications/ask.ts';
-import { mostHeldRoom } from '../gangs/precedence.ts';
 import { hasQuota, mayStart } from '../limits/gates.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
 import { preemptOnRequiredNode } from '../preemption/required-node.ts';
-import { fits } from '../resources/vector.ts';
 import { ALWAYS, type Sieve } from '../structures/ordered-set.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';
@@ -18,13 +16,11 @@ const mayRun = (ask: Ask): boolean => hasQuota(ask) && mayStart(ask.application)
 export function runReservedPhase(partition: Partition, workMax: number): void {
   const { agenda, nodeIndex, root } = partition;
   const { reserved } = agenda;
-  const heldRoom = mostHeldRoom(partition);
   const hope: Sieve = {
-    admits: (least, flags) =>
-      flags === ALWAYS || nodeIndex.mayHold(least) || (heldRoom !== undefined && fits(least, heldRoom)),
+    admits: (least, flags) => flags === ALWAYS || nodeIndex.mayHold(least) || nodeIndex.mayHoldOnHeld(least),
   };
   const replacements: Ask[] = [];
-  reserved.wakeForPhase(heldRoom);
+  reserved.wakeForPhase(partition.holds.size > 0);
   for (let ask = reserved.order.candidate(root, hope); ask; ask = reserved.order.candidate(root, hope)) {
     const own = ask.node as Node;
     serve(ask);
@@ -46,13 +42,18 @@ export function runReservedPhase(partition: Partition, workMax: number): void {
 function serve(ask: Ask): void {
   const { reserved } = ask.application.partition.agenda;
   const own = ask.node as Node;
-  const node = fitsOwnNode(ask) ? own : ask.requiredNode === undefined ? findNode(ask) : undefined;
-  if (node !== undefined && mayRun(ask)) {
-    place(ask, node);
-  } else if (node === undefined && ask.requiredNode === undefined) {
-    reserved.sleepForRoom(ask);
-  } else {
-    if (node === undefined && !ask.awaitsVictims && mayRun(ask)) preemptOnRequiredNode(ask, own);
-    reserved.putOff(ask);
-  }
+  const isTied = ask.requiredNode !== undefined;
+  const node = fitsOwnNode(ask) ? own : isTied ? undefined : findNode(ask);
+  if (node === undefined && !isTied) reserved.sleepForRoom(ask);
+  else if (!mayRun(ask)) reserved.putOff(ask);
+  else if (node !== undefined) place(ask, node);
+  else makeRoom(ask, own);
+}
+
+function makeRoom(ask: Ask, node: Node): void {
+  const { reserved } = node.partition.agenda;
+  if (!ask.awaitsVictims) preemptOnRequiredNode(ask, node);
+  // Victims, and the gangs that could be, may leave or change on other nodes.
+  if (ask.awaitsVictims || node.allocations.some(({ gang }) => gang !== undefined)) reserved.putOff(ask);
+  else reserved.sleepForOwnNode(ask);
 }

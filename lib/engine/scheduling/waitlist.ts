@@ -1,7 +1,7 @@
 import type { Constraint } from '../nodes/constraint.ts';
 import type { NodeIndex } from '../nodes/node-index.ts';
 import type { Shape } from '../resources/shape.ts';
-import { at, fits, type Vector } from '../resources/vector.ts';
+import { at, type Vector } from '../resources/vector.ts';
 import { obtain } from '../structures/collections.ts';
 import { Entry, OrderedSet } from '../structures/ordered-set.ts';
 
@@ -57,10 +57,9 @@ export class Waitlist<T> {
     return this.#take(helped);
   }
 
-  /** Takes out the sleepers that fit the room, whatever their constraints. */
-  takeFitting(room: Vector): T[] {
-    const sieve = { admits: (least: Vector): boolean => fits(least, room) };
-    return this.#take([...this.#bySize.values()].flatMap((parties) => parties.admitted(sieve)));
+  /** Takes out the sleepers of the sizes that pass a test, whatever their constraints. Smaller sizes must pass it too. */
+  takeFitting(admits: (size: Vector) => boolean): T[] {
+    return this.#take([...this.#bySize.values()].flatMap((parties) => parties.admitted({ admits })));
   }
 
   #take(parties: readonly Party<T>[]): T[] {

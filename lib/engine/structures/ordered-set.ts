@@ -123,9 +123,10 @@ export class OrderedSet<T> {
     return items;
   }
 
-  firstAbove(rank: number): Entry<T> | undefined {
+  /** The first entry that passes a test which all later ones pass too. */
+  first(passes: (entry: Entry<T>) => boolean): Entry<T> | undefined {
     let first: Entry<T> | undefined;
-    for (let at = this.root; at !== undefined; at = at.rank > rank ? at.left : at.right) if (at.rank > rank) first = at;
+    for (let at = this.root; at !== undefined; at = first === at ? at.left : at.right) if (passes(at)) first = at;
     return first;
   }
 

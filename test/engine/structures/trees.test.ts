@@ -55,7 +55,7 @@ describe('OrderedSet', () => {
 
         const rank = dice.between(-1, 10);
         const later: number[] = [];
-        for (let entry = set.firstAbove(rank); entry; entry = entry.next) later.push(entry.item);
+        for (let entry = set.first((each) => each.rank > rank); entry; entry = entry.next) later.push(entry.item);
         expect(later).toEqual(model.filter((entry) => entry.rank > rank).map(({ item }) => item));
       }
     });
