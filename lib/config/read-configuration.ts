@@ -21,7 +21,7 @@ const defaultText = `partitions:
 
 /** A file may state its own checksum, so that line does not count. */
 function checksumOf(text: string): string {
-  // An `import` of this module would also start Web Crypto, which costs every command several milliseconds.
+  // Loading this module takes several milliseconds, and most commands never read a checksum.
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
   return hash
     .update(text.replace(/^(\uFEFF?)checksum: \S{0,64}/gm, '$1'))
@@ -56,7 +56,10 @@ function read(given: string, problems: Problems): Configuration {
   file.text('checksum');
   const partitions = readPartitions(file);
   if (partitions.length === 0 && problems.errorCount === 0) problems.error(file.lineOf('partitions'), noPartitions);
-  return { partitions, checksum: checksumOf(text), text };
+  return {
+partitions,
+text,
+get checksum() { return checksumOf(text); } };
 }
 
 /** Validates `queues.yaml`, or a Kubernetes ConfigMap that holds it. An empty text gives the default configuration. */

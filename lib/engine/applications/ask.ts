@@ -7,30 +7,30 @@ import type { Line } from '../scheduling/line.ts';
 import type { Alarm } from '../structures/alarms.ts';
 import type { Application } from './application.ts';
 
-/** The bits are stored, so none may be renumbered. */
-export const Flag = {
-  placeholder: 1,
-  originator: 2,
-  allowPreemptSelf: 4,
-  allowPreemptOther: 8,
+/** The bits are stored, so none may be renumbered. An enum, because the bundler inlines its members. */
+export enum Flag {
+  placeholder = 1,
+  originator = 2,
+  allowPreemptSelf = 4,
+  allowPreemptOther = 8,
   /** It has passed its user limits at least once, and so may be signalled. */
-  attempted: 16,
+  attempted = 16,
   /** It has been charged to the budget of outstanding requests. */
-  signalled: 32,
+  signalled = 32,
   /** Victims have been evicted for it. */
-  triggered: 64,
+  triggered = 64,
   /** A refusal has been reported as an event, and its end has not. */
-  overUserLimit: 128,
-  overQueueMax: 256,
+  overUserLimit = 128,
+  overQueueMax = 256,
   /** It took the place of a placeholder. */
-  placeholderUsed: 512,
+  placeholderUsed = 512,
   /** Too large for its task group's placeholders, so scheduled like any other ask. */
-  oversized: 1024,
+  oversized = 1024,
   /** Its reservation is part of its gang's hold. */
-  holding: 2048,
+  holding = 2048,
   /** A failure to find victims on its required node has been reported. */
-  noVictims: 4096,
-} as const;
+  noVictims = 4096,
+}
 
 /**
  * `swapping` and `moving` both wait for a placeholder's release: on the placeholder's own node, or with room already

@@ -50,7 +50,8 @@ function announceState(
   const { reporter, now } = partition.cluster;
   const update = { applicationID: id || undefined, state, stateTransitionTimestamp: nanoseconds(now), message };
   reporter.list('ApplicationResponse', 'updated', update);
-  const detail = `APP_${state.toUpperCase()}` as ChangeDetail;
+  if (!reporter.wants.APP) return;
+const detail = `APP_${state.toUpperCase()}` as ChangeDetail;
   reportApplication({ partition, id }, { change: 'SET', detail, message: cause });
 }
 

@@ -1,6 +1,6 @@
 import { at, NOTHING, type Vector, widened, zeros } from './vector.ts';
 
-const EXACT_MAX = 2 ** 53 - 1;
+
 
 /**
  * A sum that never drifts. Past 2^53 a double drops low bits; they are kept beside it as a residue, so that taking
@@ -26,7 +26,7 @@ export class Total {
     for (let type = 0; type < vector.length; type++) {
       const amount = sign * (vector[type] as number);
       const sum = (values[type] as number) + amount;
-      if (this.#residues === undefined && sum <= EXACT_MAX && sum >= -EXACT_MAX) values[type] = sum;
+      if (this.#residues === undefined && sum < 2 ** 53 && sum > -(2 ** 53)) values[type] = sum;
       else this.#addLarge(type, amount);
     }
   }

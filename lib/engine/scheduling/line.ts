@@ -1,22 +1,21 @@
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Shape } from '../resources/shape.ts';
 import { ArrivalQueue } from '../structures/arrival-queue.ts';
-import { ALWAYS, Entry, OrderedSet } from '../structures/ordered-set.ts';
+import { Entry, OrderedSet } from '../structures/ordered-set.ts';
 import { UNCROWDED } from './crowds.ts';
 import type { Bed } from './waitlist.ts';
 
 /** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
-export const Prospect = {
+export enum Prospect {
   /** A placement, if a node has room. */
-  placement: 0,
-  /** It has never been looked at. It will be, whatever its shape, so it needs no line. */
-  firstVisit: ALWAYS,
+  placement = 0,
+  /** It has never been looked at. It will be, whatever its shape, so it needs no line. This is `ALWAYS`. */
+ firstVisit = 1,
   /** Something that needs no free room: a preemption, a claim on its required node, a gang's search. */
-  attention: 2,
+  attention = 2,
   /** A placement, or else a reservation. */
-  reservation: 4,
-} as const;
-export type Prospect = (typeof Prospect)[keyof typeof Prospect];
+  reservation = 4,
+}
 
 /** Asks of one application with one shape and prospect. If the first cannot run, none can, so only it is tried. */
 export class Line {

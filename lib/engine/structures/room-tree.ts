@@ -1,6 +1,6 @@
 import type { Vector } from '../resources/vector.ts';
-import { compareText } from './collections.ts';
 
+// The bundler inlines these only while the file imports nothing but types.
 const LEFT = 0;
 const RIGHT = 1;
 const PARENT = 2;
@@ -259,7 +259,7 @@ export class RoomTree {
 
   #rankKeys(): void {
     const keys = this.#keys;
-    const slots = Array.from(keys.keys()).sort((a, b) => compareText(keys[a] as string, keys[b] as string));
+    const slots = Array.from(keys.keys()).sort((a, b) => ((keys[a] as string) < (keys[b] as string) ? -1 : 1));
     for (let rank = 0; rank < slots.length; rank++) {
       this.#figures[(slots[rank] as number) * this.#stride + KEY_RANK] = rank;
     }
