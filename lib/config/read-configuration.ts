@@ -57,9 +57,12 @@ function read(given: string, problems: Problems): Configuration {
   const partitions = readPartitions(file);
   if (partitions.length === 0 && problems.errorCount === 0) problems.error(file.lineOf('partitions'), noPartitions);
   return {
-partitions,
-text,
-get checksum() { return checksumOf(text); } };
+    partitions,
+    text,
+    get checksum() {
+      return checksumOf(text);
+    },
+  };
 }
 
 /** Validates `queues.yaml`, or a Kubernetes ConfigMap that holds it. An empty text gives the default configuration. */

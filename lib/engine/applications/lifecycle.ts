@@ -51,7 +51,7 @@ function announceState(
   const update = { applicationID: id || undefined, state, stateTransitionTimestamp: nanoseconds(now), message };
   reporter.list('ApplicationResponse', 'updated', update);
   if (!reporter.wants.APP) return;
-const detail = `APP_${state.toUpperCase()}` as ChangeDetail;
+  const detail = `APP_${state.toUpperCase()}` as ChangeDetail;
   reportApplication({ partition, id }, { change: 'SET', detail, message: cause });
 }
 

@@ -1,7 +1,5 @@
 import { at, NOTHING, type Vector, widened, zeros } from './vector.ts';
 
-
-
 /**
  * A sum that never drifts. Past 2^53 a double drops low bits; they are kept beside it as a residue, so that taking
  * away what was added always gives back the value before.

@@ -10,7 +10,7 @@ export enum Prospect {
   /** A placement, if a node has room. */
   placement = 0,
   /** It has never been looked at. It will be, whatever its shape, so it needs no line. This is `ALWAYS`. */
- firstVisit = 1,
+  firstVisit = 1,
   /** Something that needs no free room: a preemption, a claim on its required node, a gang's search. */
   attention = 2,
   /** A placement, or else a reservation. */
