@@ -1,99 +1,20 @@
 // What more machines would help: the waiting asks that their quotas would let run together.
-import { askTagNames, readAskTags, TagError } from '../../protocol/constraints.ts';
-import type { Demand, DemandShape } from '../../protocol/events.ts';
-import type { Application } from '../applications/application.ts';
+import type { Demand } from '../../protocol/events.ts';
 import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
-import { compareSeniority, type Gang } from '../gangs/gang.ts';
-import { isKeptByHolds, nodesOf } from '../gangs/precedence.ts';
-import type { Account } from '../limits/account.ts';
-import { foreseenAccounts, freeAccountSlots, freeSlots, needsAccountSlot, needsQueueSlot } from '../limits/gates.ts';
+import { compareSeniority } from '../gangs/gang.ts';
+import { nodesOf } from '../gangs/precedence.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
-import type { Queue } from '../queues/queue.ts';
 import type { Shape } from '../resources/shape.ts';
-import { addTo, at, fits, NOTHING, timesFitting } from '../resources/vector.ts';
+import { fits, timesFitting } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
 import { compareText, obtain } from '../structures/collections.ts';
-import { allowancesOf, areMet, partyOf } from './budget.ts';
+import { Spending } from './spending.ts';
+import { type Terms, tallyKey, termsOf } from './terms.ts';
 
-interface Tally {
+interface Tally extends Terms {
   readonly shape: Shape;
-  readonly gang: DemandShape['gang'];
-  readonly selector: string | undefined;
-  readonly agrees: (node: Node) => boolean;
   count: number;
-}
-
-/** What a gang asks of a member's node, beyond the member's own shape. */
-type Terms = Omit<Tally, 'shape' | 'count'>;
-
-const anyNode = (): boolean => true;
-
-function termsOf({ constraint }: Shape, gang: Gang | undefined): Terms {
-  const selector = constraint.selector?.text;
-  const agrees = gang?.agreement() ?? anyNode;
-  if (gang?.roster) return { gang: { size: gang.spec.size, same: gang.spec.same }, selector, agrees };
-  const same = gang?.spec.same;
-  if (same === undefined) return { gang: undefined, selector, agrees };
-  // Only a machine beside the running members helps a replacement, so its selector says where they are.
-  const value = gang?.agreedValue;
-  const term = value === undefined ? same : `${same}=${value}`;
-  try {
-    const narrowed = readAskTags({ [askTagNames.selector]: selector ? `${selector},${term}` : term }).selector;
-    return { gang: undefined, selector: term.includes(',') ? selector : narrowed?.text, agrees };
-  } catch (error) {
-    // An attribute can hold text that no selector can spell.
-    if (error instanceof TagError) return { gang: undefined, selector, agrees };
-    throw error;
-  }
-}
-
-/** Quota and application slots handed out in the course of one walk. */
-class Spending {
-  readonly #amounts = new Map<Queue | Account, number[]>();
-  readonly #slots = new Map<Queue | Account, number>();
-  readonly #foreseen = new Map<string, Account>();
-
-  /** Returns a function that takes the ask's party out of the budget, or undefined if the application has no slot. */
-  open(application: Application): ((ask: Ask) => readonly Ask[]) | undefined {
-    // Applications that have yet to choose their group must all meet the same account.
-    const accounts = foreseenAccounts(application).map((account) =>
-      account.applications > 0
-        ? account
-        : obtain(this.#foreseen, `${account.queue.serial} ${account.name}`, () => account),
-    );
-    const allowances = allowancesOf(application, accounts);
-    let slots: (readonly [Queue | Account, number])[] = [
-      ...(needsQueueSlot(application)
-        ? application.queue.lineage.map((queue) => [queue, freeSlots(queue)] as const)
-        : []),
-      ...(needsAccountSlot(application)
-        ? accounts.map((account) => [account, freeAccountSlots(account)] as const)
-        : []),
-    ];
-    if (slots.some(([holder, free]) => free <= (this.#slots.get(holder) ?? 0))) return undefined;
-    const spent = (holder: Queue | Account, type: number): number => at(this.#amounts.get(holder) ?? NOTHING, type);
-    return (ask) => {
-      const party = partyOf(ask);
-      if (!party || !areMet(allowances, party.need, spent)) return [];
-      // A reservation is served without regard to what is kept for others.
-      if ((!ask.node || ask.has(Flag.holding)) && isKeptByHolds(ask, party.need)) return [];
-      for (const { holder } of allowances) {
-        addTo(
-          obtain(this.#amounts, holder, () => []),
-          party.need,
-        );
-      }
-      for (const [holder] of slots) this.#slots.set(holder, (this.#slots.get(holder) ?? 0) + 1);
-      slots = [];
-      return party.members;
-    };
-  }
-}
-
-function tallyKey(shape: Shape, gang: Gang | undefined): Shape | string {
-  if (!gang || (!gang.roster && gang.spec.same === undefined)) return shape;
-  return JSON.stringify([shape.key, gang.spec.same, gang.roster ? gang.spec.size : gang.agreedValue]);
 }
 
 function tallyDemand(partition: Partition): Tally[] {
