@@ -100,6 +100,7 @@ export class Engine {
   /** Follows another replica. */
   absorb(changes: Changes): void {
     absorb(this.cluster, changes);
+    if (changes.deleted || changes.deletedAsks) this.#forgetRemoved();
     this.#isAtRest = false;
   }
 
@@ -110,7 +111,9 @@ export class Engine {
 
   /** Whatever `act` applies is undone afterwards, and its output dropped. */
   preview<T>(act: () => T): T {
-    return preview(this.cluster, act);
+    const result = preview(this.cluster, act);
+    this.#forgetRemoved();
+    return result;
   }
 
   /** Throws if what has changed since `takeChanges` does not balance. */
@@ -156,6 +159,11 @@ export class Engine {
     const partition = this.cluster.partitions.get(name);
     if (!partition) throw new RangeError(`there is no partition ${name}`);
     return partition;
+  }
+
+  /** A replica may never run a cycle, which would do this. */
+  #forgetRemoved(): void {
+    for (const { agenda } of this.cluster.partitions.values()) agenda.forgetRemoved();
   }
 
   #nextCycleAt(): number {

@@ -130,6 +130,12 @@ export class Agenda {
     if (root.isStale) refreshQueue(root, this.reserved.order);
   }
 
+  /** Until they are refreshed, the orders hold on to all that has changed. */
+  forgetRemoved(): void {
+    this.refresh();
+    this.reserved.order.refresh();
+  }
+
   #refreshGangs(): void {
     for (const gang of this.#staleGangs) for (const member of gang.waiting) relist(member);
     this.#staleGangs.clear();

@@ -38,6 +38,7 @@ function dropExpiredReservations(partition: Partition): boolean {
 export function finishCycle(partition: Partition): void {
   enforceQuotas(partition);
   signalOutstanding(partition);
+  partition.agenda.forgetRemoved();
 }
 
 /** A preemption that failed would fail again, unless something has changed since or a reservation has gone stale. */
