@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import { defaultCluster } from '../api/default-cluster.ts';
 import { RestError } from '../client/errors.ts';
 import { type ApiRequest, textOf } from '../client/rest.ts';
+import { counted } from '../counted.ts';
 import { Refusal } from './errors.ts';
 import { showProgress } from './progress.ts';
-import { counted, harmless } from './table.ts';
+import { harmless } from './table.ts';
 import { addTargetOptions, openTarget, type Target, type TargetOptions } from './target.ts';
 
 export interface ClusterOptions extends TargetOptions {

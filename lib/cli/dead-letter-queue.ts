@@ -6,10 +6,10 @@ import {
   ReceiveMessageCommand,
 } from '@aws-sdk/client-sqs';
 import { describeError } from '../client/errors.ts';
+import { counted } from '../counted.ts';
 import { limits } from '../protocol/limits.ts';
 import { Refusal } from './errors.ts';
 import { showProgress } from './progress.ts';
-import { counted } from './table.ts';
 import type { Target } from './target.ts';
 
 export interface DeadLetter {

@@ -1,12 +1,13 @@
 // A scenario told for people.
 
+import { counted } from '../counted.ts';
 import type { EventRecord } from '../protocol/events.ts';
 import type { Reply } from '../protocol/replies.ts';
 import type { ScenarioStep } from '../protocol/scenario.ts';
 import { fromWireResource } from '../protocol/wire.ts';
 import type { Answer } from '../simulate/play.ts';
 import type { Outcome } from '../simulate/simulation.ts';
-import { counted, formatAmounts, harmless } from './table.ts';
+import { formatAmounts, harmless } from './table.ts';
 
 const LINES_PER_STEP = 40;
 

@@ -10,10 +10,6 @@ export function formatNumber(value: number): string {
   return (Math.abs(value) >= 100 ? whole : rounded).format(value);
 }
 
-export function plural(count: number, noun: string): string {
-  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** The unit that suits a value of this size: `size` raw units make one. Cores and plain counts have no suffix. */
 export function unitFor(type: string, value: number): { size: number; suffix: string } {
   if (type === 'vcore') return { size: 1000, suffix: '' };

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
-import { amountOf, formatAmount, formatDuration, plural, sortTypes } from './format.ts';
+import { counted } from '../counted.ts';
+import { amountOf, formatAmount, formatDuration, sortTypes } from './format.ts';
 import type { Markup } from './markup.ts';
 import type { ReportQueue } from './model.ts';
 import { peaks, type Span } from './statistics.ts';
@@ -75,7 +76,7 @@ export function usageSection(queues: readonly ReportQueue[], span: Span): Markup
   if (types.length === 0) return html`<h3>Usage</h3><p class="empty">No queue asked for any resource.</p>`;
   const groups = types.map((type, index) => {
     const users = queues.filter((queue) => asked.get(queue)?.has(type));
-    return html`<details ${index === 0 && 'open'}><summary>${type} <small>${plural(users.length, 'queue')}</small></summary>
+    return html`<details ${index === 0 && 'open'}><summary>${type} <small>${counted(users.length, 'queue')}</small></summary>
 <div class="charts">${users.map((queue) => chart(queue, type, span))}</div></details>`;
   });
   return html`<h3>Usage</h3>

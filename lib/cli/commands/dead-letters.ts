@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { describeError } from '../../client/errors.ts';
 import { RequestSender } from '../../client/sender.ts';
+import { counted } from '../../counted.ts';
 import { addExamples, type ClusterOptions } from '../cluster.ts';
 import { type DeadLetter, DeadLetterQueue } from '../dead-letter-queue.ts';
 import { Refusal } from '../errors.ts';
 import { showProgress } from '../progress.ts';
 import { planRedrive } from '../redrive.ts';
-import { counted, harmless, renderTable } from '../table.ts';
+import { harmless, renderTable } from '../table.ts';
 import { addTargetOptions, openTarget, type Target } from '../target.ts';
 
 interface Options extends ClusterOptions {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { EventBatchBody } from '../../api/bodies.ts';
+import { counted } from '../../counted.ts';
 import type { EventRecord } from '../../protocol/events.ts';
 import { fromWireResource } from '../../protocol/wire.ts';
 import { addClusterOptions, addExamples, type ClusterOptions, type ClusterReader, openCluster } from '../cluster.ts';
 import { Refusal } from '../errors.ts';
-import { counted, formatAmounts, harmless } from '../table.ts';
+import { formatAmounts, harmless } from '../table.ts';
 
 interface Options extends ClusterOptions {
   readonly follow?: boolean;

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import type { HealthBody, PartitionBody } from '../../api/bodies.ts';
+import { counted } from '../../counted.ts';
 import { formatQuantity } from '../../protocol/quantity.ts';
 import { addClusterOptions, addExamples, type ClusterOptions, ClusterReader, readClusterIds } from '../cluster.ts';
 import { DeadLetterQueue } from '../dead-letter-queue.ts';
 import { Refusal } from '../errors.ts';
-import { type Cell, counted, harmless, renderTable } from '../table.ts';
+import { type Cell, harmless, renderTable } from '../table.ts';
 import { openTarget } from '../target.ts';
 
 interface ClusterStatus {

@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import { ConfigurationFileError, readConfigurationText } from '../../config/file.ts';
 import type { ConfigProblem, PartitionConfig, QueueConfig, Quota, RuleConfig } from '../../config/model.ts';
 import { readConfiguration } from '../../config/read-configuration.ts';
+import { counted } from '../../counted.ts';
 import { Refusal } from '../errors.ts';
-import { counted, formatAmounts, harmless, renderTable } from '../table.ts';
+import { formatAmounts, harmless, renderTable } from '../table.ts';
 
 function formatQuota(quota: Quota = {}): string {
   return formatAmounts(Object.fromEntries(Object.entries(quota).map(([type, amount]) => [type, BigInt(amount)])));

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ApplicationBody, ExplanationBody } from '../../api/bodies.ts';
 import { defaultCluster } from '../../api/default-cluster.ts';
+import { counted } from '../../counted.ts';
 import { explainJob } from '../../jobs/cli/why.ts';
 import { quote } from '../../protocol/describe.ts';
 import {
@@ -12,7 +13,7 @@ import {
   statusOf,
 } from '../cluster.ts';
 import { Refusal } from '../errors.ts';
-import { counted, harmless } from '../table.ts';
+import { harmless } from '../table.ts';
 import { openTarget } from '../target.ts';
 
 const keysShown = 3;

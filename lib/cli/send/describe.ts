@@ -1,5 +1,5 @@
+import { counted } from '../../counted.ts';
 import type { Reply } from '../../protocol/replies.ts';
-import { counted } from '../table.ts';
 
 const linesMax = 20;
 

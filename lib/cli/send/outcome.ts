@@ -1,7 +1,7 @@
 import type { ApplicationBody } from '../../api/bodies.ts';
+import { counted } from '../../counted.ts';
 import type { Explanation } from '../../protocol/events.ts';
 import type { Request } from '../../protocol/requests.ts';
-import { counted } from '../table.ts';
 import type { Target } from '../target.ts';
 import { fitsUrl, pollFor, readCluster } from './poster.ts';
 

@@ -1,6 +1,7 @@
 import { Refusal } from '../../cli/errors.ts';
-import { counted, harmless } from '../../cli/table.ts';
+import { harmless } from '../../cli/table.ts';
 import type { TargetOptions } from '../../cli/target.ts';
+import { counted } from '../../counted.ts';
 import type { JobExplanation } from '../bodies.ts';
 import { jobIdPattern } from '../names.ts';
 import { isMissing, jobPath, openJobs } from './connect.ts';

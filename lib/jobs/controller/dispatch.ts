@@ -1,9 +1,9 @@
 // Hands tasks to agents, and takes their results and output.
 import { JobApiError } from '../errors.ts';
 import type { AppendRequest, AssignedJob, SyncAnswer, SyncRequest } from '../requests.ts';
+import { attemptAll } from './attempt-all.ts';
 import type { Controller } from './controller.ts';
 import { jobsOn, ringsOf } from './hosts.ts';
-import { inParallel } from './in-parallel.ts';
 import { isRunning, type Job, keyOf } from './job.ts';
 import { jobTopic } from './jobs.ts';
 import { hearFrom } from './membership.ts';
@@ -24,7 +24,7 @@ export async function sync(controller: Controller, name: string, request: SyncRe
   let launches = 0;
   let isComplete = true;
 
-  await inParallel(jobsOn(host), async (id) => {
+  await attemptAll(jobsOn(host), async (id) => {
     const offerMaster = (): Job['master'] => {
       portTaker ??= id;
       if (portTaker === id) return { address: host.doc.address, port: request.freePort };

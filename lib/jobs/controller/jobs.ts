@@ -3,10 +3,10 @@ import type { Catalogue, Listing } from '../store/catalogue.ts';
 import { Documents } from '../store/documents.ts';
 import type { LogStore } from '../store/log-store.ts';
 import { pack, type Table, unpack } from '../store/table.ts';
+import { attemptAll } from './attempt-all.ts';
 import type { Cluster } from './cluster.ts';
 import type { Doorbell } from './doorbell.ts';
 import type { Hosts } from './hosts.ts';
-import { inParallel } from './in-parallel.ts';
 import type { Job, JobEffect } from './job.ts';
 import { JobChange } from './job-change.ts';
 
@@ -71,7 +71,7 @@ export class Jobs {
   async #carryOut(job: Job, effect: JobEffect, stamp: string): Promise<void> {
     const { cluster, hosts, catalogue, doorbell } = this.#parts;
     const rings = (effect.ring ?? []).map((host) => () => hosts.ring(host, job.id));
-    await inParallel([() => cluster.carryOut(job, effect, stamp), ...rings], (step) => step());
+    await attemptAll([() => cluster.carryOut(job, effect, stamp), ...rings], (step) => step());
     if (effect.endedAt !== undefined) await catalogue.close(job, effect.endedAt);
     const isJustAdmitted = job.startedAt === undefined && effect.asks !== undefined;
     if (isJustAdmitted || effect.endedAt !== undefined) doorbell.ring(jobTopic(job.id));

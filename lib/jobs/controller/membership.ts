@@ -1,9 +1,9 @@
 // How hosts join, stay and go.
 import { JobApiError } from '../errors.ts';
 import type { JoinAnswer, JoinRequest, Lease, WatchAnswer, WatchRequest } from '../requests.ts';
+import { attemptAll } from './attempt-all.ts';
 import type { Controller } from './controller.ts';
 import { type Host, hostTopic, jobsOn, ringsOf, type StoredHost } from './hosts.ts';
-import { inParallel } from './in-parallel.ts';
 
 const heartbeatsPerSilence = 10;
 const pollMsMax = 1000;
@@ -73,6 +73,6 @@ export async function removeHost(
   });
   if (stored?.doc.state !== 'gone') return;
   // Tasks that had not started come back by themselves, when the scheduler releases them.
-  await inParallel(jobsOn(stored), (id) => jobs.change(id, (change) => change.loseSession(stored.doc.session)));
+  await attemptAll(jobsOn(stored), (id) => jobs.change(id, (change) => change.loseSession(stored.doc.session)));
   await hosts.delete(stored);
 }

@@ -2,8 +2,8 @@ import type { Reply, ReplyMessage, WireAllocation, WireRelease } from '../../cli
 import { groupBy } from '../../group-by.ts';
 import { jobIdPattern } from '../names.ts';
 import { findQueue } from './admission.ts';
+import { attemptAll } from './attempt-all.ts';
 import type { Controller } from './controller.ts';
-import { inParallel } from './in-parallel.ts';
 import { applicationOf, type Job, jobIdOf } from './job.ts';
 import type { JobChange } from './job-change.ts';
 
@@ -23,7 +23,7 @@ export async function takeReplies(controller: Controller, batch: readonly ReplyM
   if (needsResync) await cluster.resync();
   const replies = messages.flatMap((message) => message.replies);
   const byJob = groupBy(replies.flatMap(newsOf), (news) => jobIdOf(news.application ?? ''));
-  await inParallel(byJob, ([id, news]) => tellJob(controller, id, news));
+  await attemptAll(byJob, ([id, news]) => tellJob(controller, id, news));
   for (const reply of replies) await tellHosts(controller, reply);
   await link.advance(batch);
 }
@@ -116,11 +116,11 @@ function newsOf({ type, body, inReplyTo }: Reply): News[] {
 
 async function tellHosts({ hosts, cluster, warn }: Controller, { type, body, inReplyTo }: Reply): Promise<void> {
   if (type === 'NodeResponse') {
-    await inParallel(body.rejected ?? [], async ({ nodeID, reason }) => {
+    await attemptAll(body.rejected ?? [], async ({ nodeID, reason }) => {
       if (nodeID) await hosts.refuse(nodeID, inReplyTo, reason);
     });
   } else if (type === 'ResyncResponse') {
-    await inParallel(body.nodes ?? [], async ({ nodeID: name }) => {
+    await attemptAll(body.nodes ?? [], async ({ nodeID: name }) => {
       if (!name || (await hosts.read(name))) return;
       await cluster.changeNode({ name, resources: {}, labels: {} }, 'DECOMISSION');
     });
@@ -132,10 +132,10 @@ async function tellHosts({ hosts, cluster, warn }: Controller, { type, body, inR
 /** Tells a scheduler that was wiped or restored about every host and live job. */
 async function rebuild({ cluster, hosts, catalogue, jobs }: Controller, era: string): Promise<void> {
   await cluster.register();
-  await inParallel(await hosts.all(), ({ doc: { name } }) =>
+  await attemptAll(await hosts.all(), ({ doc: { name } }) =>
     hosts.change(name, ({ state }) => (state === 'gone' ? undefined : state === 'active' ? 'CREATE' : 'CREATE_DRAIN')),
   );
   const ids: string[] = [];
   for await (const { id } of catalogue.live()) ids.push(id);
-  await inParallel(ids, (id) => jobs.change(id, (change) => change.refile(era)));
+  await attemptAll(ids, (id) => jobs.change(id, (change) => change.refile(era)));
 }

@@ -1,8 +1,8 @@
 import { limits } from '../../protocol/limits.ts';
 import type { Listing } from '../store/catalogue.ts';
 import { admitLate } from './admission.ts';
+import { attemptAll } from './attempt-all.ts';
 import type { Controller } from './controller.ts';
-import { inParallel } from './in-parallel.ts';
 import { isRunning } from './job.ts';
 import { isSilent, removeHost } from './membership.ts';
 
@@ -12,21 +12,21 @@ const expiriesPerSweep = 2000;
 
 /** Removes silent hosts, finishes what crashed invocations left undone, and deletes old jobs. Idle, it only reads. */
 export async function sweep(controller: Controller): Promise<void> {
-  await inParallel([sweepHosts, repairJobs, expireJobs], (step) => step(controller));
+  await attemptAll([sweepHosts, repairJobs, expireJobs], (step) => step(controller));
 }
 
 async function sweepHosts(controller: Controller): Promise<void> {
   const due = (await controller.hosts.all()).filter(
     ({ doc, owed }) => owed.length > 0 || doc.state === 'gone' || isSilent(controller, doc),
   );
-  await inParallel(due, ({ doc }) => removeHost(controller, doc.name, (host) => isSilent(controller, host)));
+  await attemptAll(due, ({ doc }) => removeHost(controller, doc.name, (host) => isSilent(controller, host)));
 }
 
 async function repairJobs(controller: Controller): Promise<void> {
   const listings = await controller.catalogue.nextRound(limits.jobsPerSweep);
   if (listings.length === 0) return;
   const sessions = new Set((await controller.hosts.all()).map(({ doc }) => doc.session));
-  await inParallel(listings, (listing) => repairJob(controller, listing, sessions));
+  await attemptAll(listings, (listing) => repairJob(controller, listing, sessions));
 }
 
 async function repairJob(controller: Controller, listing: Listing, sessions: ReadonlySet<string>): Promise<void> {
@@ -50,5 +50,5 @@ async function expireJobs({ catalogue, jobs, timings, now }: Controller): Promis
   for await (const listing of catalogue.endedBefore(now() - timings.retentionMs)) {
     if (expired.push(listing) === expiriesPerSweep) break;
   }
-  await inParallel(expired, (listing) => jobs.purge(listing, listing.endedAt));
+  await attemptAll(expired, (listing) => jobs.purge(listing, listing.endedAt));
 }

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import type { ApplicationBody } from '../../../api/bodies.ts';
+import { counted } from '../../../counted.ts';
 import type { ApplicationState } from '../../../protocol/values.ts';
-import { formatNumber, plural } from '../../../report/format.ts';
+import { formatNumber } from '../../../report/format.ts';
 import { Ago, Amounts, Badge, Empty, Facts, Loaded, type Tone } from '../parts/basics.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { Table } from '../parts/table.tsx';
@@ -66,7 +67,7 @@ function Details({
         <>
           <h3>
             {allocations.length < allocationCount && `${formatNumber(allocations.length)} of `}
-            {plural(allocationCount, 'allocation')}
+            {counted(allocationCount, 'allocation')}
           </h3>
           <Table
             rows={allocations}

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
+import { counted } from '../../../counted.ts';
 import type { DemandShape } from '../../../protocol/events.ts';
-import { formatNumber, plural } from '../../../report/format.ts';
+import { formatNumber } from '../../../report/format.ts';
 import { Ago, Amounts, Badge, Card, Empty, Loaded } from '../parts/basics.tsx';
 import { Table } from '../parts/table.tsx';
 import { readDemand } from '../state/rest.ts';
@@ -30,7 +31,7 @@ export function DemandView({ route, place }: Scope): JSX.Element {
           <>
             <Card
               title="What more nodes would help"
-              note={plural(
+              note={counted(
                 shapes.reduce((sum, shape) => sum + shape.count, 0),
                 'ask',
               )}
@@ -52,7 +53,7 @@ export function DemandView({ route, place }: Scope): JSX.Element {
                 />
               )}
             </Card>
-            <Card title="Idle nodes" note={plural(idleNodes.length, 'node')}>
+            <Card title="Idle nodes" note={counted(idleNodes.length, 'node')}>
               {idleNodes.length === 0 ? (
                 <Empty title="No idle node">A node is idle when it is empty and of no use to any ask above.</Empty>
               ) : (

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { counted } from '../../../counted.ts';
 import type { JobDetail, JobExplanation, JobState, JobSummary, LogPage } from '../../../jobs/bodies.ts';
-import { formatDuration, formatNumber, plural } from '../../../report/format.ts';
+import { formatDuration, formatNumber } from '../../../report/format.ts';
 import { Ago, Amounts, Badge, Facts, Loaded, type Tone } from '../parts/basics.tsx';
 import { Panel } from '../parts/panel.tsx';
 import { getJson, path } from '../state/http.ts';
@@ -50,7 +51,7 @@ function Output({ job }: { job: JobSummary }): JSX.Element {
         <>
           {dropped > 0 && (
             <p class="quiet">
-              After {plural(dropped, 'earlier line')}, which <code>fairlead logs {job.id}</code> prints.
+              After {counted(dropped, 'earlier line')}, which <code>fairlead logs {job.id}</code> prints.
             </p>
           )}
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { NodeBody } from '../../../api/bodies.ts';
-import { amountOf, formatAmount, plural } from '../../../report/format.ts';
+import { counted } from '../../../counted.ts';
+import { amountOf, formatAmount } from '../../../report/format.ts';
 import { Empty } from '../parts/basics.tsx';
 import { attributeOf, fullness, groupNodes, usedOn } from '../state/node-groups.ts';
 
@@ -65,7 +66,7 @@ export function NodeMap({ nodes, type, groupBy, current, onOpen }: NodeMapProps)
         // biome-ignore lint/a11y/useSemanticElements: a listbox may hold groups, but no fieldset
         <div key={name} role="group" aria-label={name}>
           <p aria-hidden="true">
-            {name} <small>{plural(members.length, 'node')}</small>
+            {name} <small>{counted(members.length, 'node')}</small>
           </p>
           <div class="cells">
             {members.map((node) => (

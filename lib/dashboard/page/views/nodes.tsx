@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { NodeBody } from '../../../api/bodies.ts';
-import { amountOf, formatNumber, plural, sortTypes } from '../../../report/format.ts';
+import { counted } from '../../../counted.ts';
+import { amountOf, formatNumber, sortTypes } from '../../../report/format.ts';
 import { Amounts, Badge, Card, Empty, Facts, Loaded } from '../parts/basics.tsx';
 import { Search, Select } from '../parts/controls.tsx';
 import { LabelledMeter } from '../parts/meter.tsx';
@@ -38,7 +39,7 @@ function NodeDetails({ node, route }: { node: NodeBody; route: Route }): JSX.Ele
       />
       <h3>Attributes</h3>
       <Facts of={Object.entries(node.attributes ?? {})} />
-      <h3>{plural(allocations.length, 'allocation')}</h3>
+      <h3>{counted(allocations.length, 'allocation')}</h3>
       {allocations.length > 0 && (
         <Table
           rows={allocations}
@@ -85,7 +86,7 @@ export function NodesView(scope: Scope): JSX.Element {
   const matches = useMemo(() => searchNodes(nodes.data ?? [], route.search ?? ''), [nodes.data, route.search]);
   const drawn = useMemo(() => matches.slice(0, drawnMax), [matches]);
   const groupBy = route.group === ungrouped ? undefined : (keys.find((key) => key === route.group) ?? keys[0]);
-  const total = plural(nodes.data?.length ?? 0, 'node');
+  const total = counted(nodes.data?.length ?? 0, 'node');
   const tools = (
     <>
       {keys.length > 0 && (

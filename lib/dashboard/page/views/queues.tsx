@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { formatNumber, plural } from '../../../report/format.ts';
+import { counted } from '../../../counted.ts';
+import { formatNumber } from '../../../report/format.ts';
 import { Amounts, Card, Empty, Facts } from '../parts/basics.tsx';
 import { Search } from '../parts/controls.tsx';
 import { LabelledMeter, MeterKey } from '../parts/meter.tsx';
@@ -64,7 +65,7 @@ export function QueuesView(scope: Scope): JSX.Element {
   return (
     <>
       <div class="content">
-        <Card title="Queue tree" note={plural(queues.length, 'queue')} tools={tools}>
+        <Card title="Queue tree" note={counted(queues.length, 'queue')} tools={tools}>
           {rows.length === 0 ? (
             <Empty title="No queue matches" />
           ) : (

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
+import { counted } from '../../../counted.ts';
 import type { WaitReason } from '../../../protocol/events.ts';
-import { formatNumber, plural } from '../../../report/format.ts';
+import { formatNumber } from '../../../report/format.ts';
 import { Badge, Loaded } from '../parts/basics.tsx';
 import { type Place, readWaits } from '../state/rest.ts';
 import { pace, usePoll } from '../state/use-poll.ts';
@@ -60,7 +61,7 @@ export function AllReasons({ place, applicationID }: Subject): JSX.Element {
         <ul class="reasons">
           {all.slice(0, reasonsShown).map(({ reason, message, allocationKeys, count }) => (
             <li key={allocationKeys[0]}>
-              <b>{plural(count, 'ask')}</b>
+              <b>{counted(count, 'ask')}</b>
               <Badge tone="waiting">{titles[reason]}</Badge>
               <p>{message}</p>
               <small>
@@ -69,7 +70,7 @@ export function AllReasons({ place, applicationID }: Subject): JSX.Element {
               </small>
             </li>
           ))}
-          {all.length > reasonsShown && <li class="quiet">and {plural(all.length - reasonsShown, 'other reason')}</li>}
+          {all.length > reasonsShown && <li class="quiet">and {counted(all.length - reasonsShown, 'other reason')}</li>}
         </ul>
       )}
     </Loaded>

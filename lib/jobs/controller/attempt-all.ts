@@ -1,7 +1,7 @@
 const concurrency = 16;
 
 /** Does all of the work, a few pieces at a time, and only then throws the first failure: one bad job stops no other. */
-export async function inParallel<Each>(all: Iterable<Each>, work: (each: Each) => Promise<unknown>): Promise<void> {
+export async function attemptAll<Each>(all: Iterable<Each>, work: (each: Each) => Promise<unknown>): Promise<void> {
   const rest = [...all].reverse();
   const failures: unknown[] = [];
   const worker = async (): Promise<void> => {
