@@ -1,0 +1,53 @@
+import { describe, expect, it } from 'vitest';
+import { Barriers } from '../../../lib/engine/gangs/barriers.ts';
+import { isKeptByHolds, yieldsTo } from '../../../lib/engine/gangs/precedence.ts';
+import { aCluster, inGang, type Queues } from '../builder.ts';
+
+/** Under p, 2 are in use and a gang of p.a holds both nodes for 4 more. No node suits the ask that waits in `leaf`. */
+function holding(leaf: string, { p = {}, b = {}, c = {} }: Queues, priority = 0) {
+  const cluster = aCluster({ queues: { p: { ...p, queues: { a: {}, b } }, c }, nodes: { 'n1..2': 2 } });
+  cluster.ask('p.a#early', 'e', 2);
+  cluster.ask('p.a', 'g1..2', 2, inGang(2));
+  expect(cluster.wait(60).reserved).toHaveLength(2);
+  const wait = (key: string, priority: number) => cluster.ask(leaf, key, { memory: 1, gpu: 1 }, { priority });
+  wait('k', priority);
+  const partition = cluster.engine.cluster.partitions.get('default');
+  const { queue, asks } = partition.applications.get(leaf);
+  const memory = partition.cluster.types.names.indexOf('memory');
+  return { wait, queue, memory, ask: asks.get('k'), holder: [...partition.holds][0] };
+}
+
+describe('a barrier', () => {
+  it.each<[string, string, Queues, number, boolean, number]>([
+    ['no max', 'p.b', {}, 0, true, Infinity],
+    ['a max shared with the gang', 'p.b', { p: { max: 9 } }, 0, true, 3],
+    ['a max that the gang fills', 'p.b', { p: { max: 6 } }, 0, true, 0],
+    ['a max of its own', 'c', { p: { max: 6 }, c: { max: 5 } }, 0, true, 5],
+    ['a higher priority', 'p.b', { p: { max: 6 } }, 1, false, 4],
+    ['an unused guarantee', 'p.b', { p: { max: 6 }, b: { guaranteed: 1 } }, 0, false, 4],
+    ['a guarantee shared with the gang', 'p.b', { p: { max: 9, guaranteed: 9 } }, 0, true, 3],
+  ])('keeps what the hold keeps from a leaf with %s', (_, leaf, queues, priority, isWhole, left) => {
+    const { queue, memory, ask, holder } = holding(leaf, queues, priority);
+    const barrier = new Barriers().before(queue);
+    const headroom = ask.shape.vector.map(() => Infinity);
+    barrier.narrow(headroom);
+    expect([barrier.isWhole, headroom[memory]]).toEqual([isWhole, left]);
+
+    const needing = (amount: number) => headroom.map((_, type) => (type === memory ? amount : 0));
+    expect(yieldsTo(holder, ask, needing(1))).toBe(!isWhole);
+    expect(isKeptByHolds(ask, needing(left + 1)), 'more than is left').toBe(left < Infinity);
+    expect(isKeptByHolds(ask, needing(1)), 'the least').toBe(left === 0);
+  });
+
+  it('is kept until it is cleared or a higher priority comes to the leaf', () => {
+    const { wait, queue } = holding('c', {});
+    const barriers = new Barriers();
+    const first = barriers.before(queue);
+    wait('same', 0);
+    expect(barriers.before(queue) === first).toBe(true);
+    barriers.clear();
+    expect([barriers.before(queue) === first, barriers.before(queue).isWhole]).toEqual([false, true]);
+    wait('higher', 1);
+    expect(barriers.before(queue).isWhole).toBe(false);
+  });
+});

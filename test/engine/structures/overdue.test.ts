@@ -1,0 +1,84 @@
+import { describe, expect, it } from 'vitest';
+import { Flag } from '../../../lib/engine/applications/ask.ts';
+import { compareSeniority, type Gang, type Roster } from '../../../lib/engine/gangs/gang.ts';
+import { OverdueGangs, SeniorityWalk } from '../../../lib/engine/gangs/overdue.ts';
+import { type Dice, forSeeds } from '../properties/seeds.ts';
+
+function drawRoster(dice: Dice, serial: number) {
+  const flags = dice.pick([0, Flag.holding, Flag.triggered, Flag.holding | Flag.triggered]);
+  const progress = { trackedGroup: dice.chance(0.15) ? undefined : null };
+  const application = { queue: { serial: dice.between(1, 2) }, progress };
+  const leader = { serial, application, priority: dice.between(0, 1), has: (flag: number) => (flags & flag) !== 0 };
+  return { leader, since: dice.between(0, 5), signature: dice.pick(['small', 'large']) } as Roster;
+}
+
+function arePeers(a: Roster, b: Roster) {
+  const [one, other] = [a.leader.application, b.leader.application];
+  const haveGroups = [one, other].every(({ progress }) => progress.trackedGroup !== undefined);
+  return a === b || (haveGroups && a.signature === b.signature && one.queue.serial === other.queue.serial);
+}
+
+const serials = (rosters: Iterable<Roster>) => [...rosters].map(({ leader }) => leader.serial);
+
+describe('OverdueGangs', () => {
+  it('lists each leader once, by seniority among its peers', () => {
+    forSeeds(10, ['peers', 'listed anew'], (dice, meet) => {
+      const overdue = new OverdueGangs();
+      const leaders = dice.several(15, 15, (serial) => drawRoster(dice, serial).leader);
+      const listed = new Map<Roster['leader'], Roster>();
+      for (let step = 0; step < 80; step++) {
+        const leader = dice.pick(leaders);
+        if (dice.chance(0.6)) {
+          if (listed.has(leader)) meet('listed anew');
+          listed.set(leader, { ...drawRoster(dice, leader.serial), leader });
+          overdue.add(listed.get(leader));
+        } else {
+          listed.delete(leader);
+          overdue.delete(leader);
+        }
+        const rosters = [...listed.values()].sort(compareSeniority);
+        const expected = new Set(rosters.map((a) => serials(rosters.filter((b) => arePeers(a, b))).join()));
+        const groups = [...overdue.peers.values()].map((peers) => serials(peers.admitted({ admits: () => true })));
+        expect(groups.map(String).sort()).toEqual([...expected].sort());
+        expect([overdue.size, overdue.has(leader)]).toEqual([listed.size, listed.has(leader)]);
+        if (groups.length < listed.size) meet('peers');
+      }
+    });
+  });
+});
+
+describe('SeniorityWalk', () => {
+  it('goes through holders that have paid, then by seniority, without the peers that are passed over', () => {
+    forSeeds(200, ['paid', 'left out', 'a holder among those passed over', 'recalled'], (dice, meet) => {
+      const rosters = dice.several(0, 25, (serial) => drawRoster(dice, serial)).sort(compareSeniority);
+      const holders = rosters.filter(() => dice.chance(0.25));
+      const overdue = new OverdueGangs();
+      for (const roster of rosters) if (!holders.includes(roster) || dice.chance(0.7)) overdue.add(roster);
+      const holds = [...holders.toReversed(), undefined].map((roster) => ({ roster }) as Gang);
+      const walk = new SeniorityWalk(holds, overdue);
+      const turns = walk[Symbol.iterator]();
+
+      const paid = holders.filter(({ leader }) => leader.has(Flag.holding) && leader.has(Flag.triggered));
+      const passedOver: Roster[] = [];
+      const recalled: Roster[] = [];
+      for (const roster of new Set([...paid, ...rosters])) {
+        const isHolder = holders.includes(roster);
+        if (passedOver.some((senior) => arePeers(senior, roster))) {
+          meet(isHolder ? 'a holder among those passed over' : 'left out');
+          if (!isHolder) continue;
+        }
+        expect(turns.next().value?.leader.serial).toBe(roster.leader.serial);
+        if (paid.includes(roster)) meet('paid');
+        if (recalled.some((senior) => arePeers(senior, roster))) meet('recalled');
+        if (dice.chance(0.2)) {
+          walk.recall();
+          recalled.push(...passedOver.splice(0));
+        } else if (dice.chance(0.4)) {
+          walk.passOverPeers();
+          if (!isHolder) passedOver.push(roster);
+        }
+      }
+      expect(turns.next().done).toBe(true);
+    });
+  });
+});

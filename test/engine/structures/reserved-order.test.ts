@@ -1,0 +1,76 @@
+import { describe, expect, it } from 'vitest';
+import { compareAsks } from '../../../lib/engine/applications/ask.ts';
+import { compareApplications, compareQueues } from '../../../lib/engine/scheduling/orders.ts';
+import { ReservedOrder } from '../../../lib/engine/scheduling/reserved-order.ts';
+import { ALWAYS } from '../../../lib/engine/structures/ordered-set.ts';
+import { forSeeds } from '../properties/seeds.ts';
+import { fitsIn } from './loose-nodes.ts';
+
+const partition = { cluster: { types: { byName: [] } } };
+
+function aQueue(name: string, parent?) {
+  const queue = { name, parent, partition, lineage: [], entry: { rank: 0 }, secondRank: 0 };
+  queue.lineage = [queue, ...(parent?.lineage ?? [])];
+  return queue;
+}
+
+/** By the queues at which their paths from the root part, then by application, urgency and ask. */
+function compareTurns(a, b) {
+  const [one, other] = [a, b].map(({ application }) => application.queue.lineage.toReversed());
+  const fork = one.findIndex((queue, depth) => queue !== other[depth]);
+  if (fork >= 0) return compareQueues(one[fork], other[fork]);
+  return compareApplications(a.application, b.application) || b.isUrgent - a.isUrgent || compareAsks(a, b);
+}
+
+describe('ReservedOrder', () => {
+  it('leads to the first ask that is urgent or fits, while queues and applications move', () => {
+    forSeeds(10, ['fits', 'urgent', 'none', 'false lead'], (dice, meet) => {
+      const root = aQueue('root');
+      const parents = [aQueue('p', root), aQueue('q', root)];
+      const leaves = [...'abcde'].map((name) => aQueue(name, dice.pick([root, ...parents])));
+      const applications = dice.several(4, 12, (serial) => ({
+        serial,
+        queue: dice.pick(leaves),
+        entry: { rank: 0 },
+        usageRank: [],
+        lastRank: 0,
+      }));
+      const order = new ReservedOrder();
+      const asks = [];
+      for (let serial = 0; serial < 200; serial++) {
+        if (dice.chance(serial < 100 ? 0.65 : 0.3)) {
+          const shape = { vector: [dice.between(1, 9), dice.between(1, 9)] };
+          const ask = { serial, shape, application: dice.pick(applications), isUrgent: dice.chance(0.05) };
+          asks.push(Object.assign(ask, { priority: dice.between(0, 2), createdAt: 0 }));
+          order.add(ask, ask.isUrgent);
+        } else if (asks.length > 0) {
+          order.delete(asks.splice(dice.between(0, asks.length - 1), 1)[0]);
+        }
+        // Several at once, and with many ties, which read the keys of those that have yet to be put back.
+        for (const application of dice.several(0, 3, () => dice.pick(applications))) {
+          Object.assign(application, { entry: { rank: dice.between(0, 1) }, lastRank: dice.between(0, 3) });
+          order.applicationMoved(application);
+        }
+        for (const queue of dice.several(0, 3, () => dice.pick([...parents, ...leaves]))) {
+          Object.assign(queue, { entry: { rank: dice.between(0, 1) }, secondRank: dice.between(0, 3) });
+          order.queueMoved(queue);
+        }
+
+        const room = [dice.between(0, 7), dice.between(0, 7)];
+        const sieve = { admits: (least, flags) => flags === ALWAYS || fitsIn(least, room) };
+        const isAdmitted = (ask) => ask.isUrgent || fitsIn(ask.shape.vector, room);
+        const setAside = [];
+        let found = order.candidate(root, sieve);
+        for (; found && !isAdmitted(found); found = order.candidate(root, sieve)) {
+          expect(asks.includes(found) && !setAside.includes(found), 'the ask is in the order').toBe(true);
+          order.delete(found);
+          setAside.push(found);
+          meet('false lead');
+        }
+        expect(found?.serial).toBe(asks.toSorted(compareTurns).find(isAdmitted)?.serial);
+        meet(!found ? 'none' : found.isUrgent ? 'urgent' : 'fits');
+        for (const ask of setAside) order.add(ask, false);
+      }
+    });
+  });
+});
