@@ -43,7 +43,7 @@ export class Partition extends Entity {
   /** Pending asks with a reservation of their own. */
   readonly reserved = new Set<Ask>();
   readonly reservationAges: ReservationAges = new ReservationAges();
-  /** None of them was created before this. */
+  /** No reserved ask was created before this. */
   reservedAsksSince = Infinity;
   /** Gangs that keep nodes and quota. */
   readonly holds = new Set<Gang>();
@@ -70,7 +70,9 @@ export class Partition extends Entity {
     this.nodeIndex = new NodeIndex(new NodeOrder(config, cluster.types));
     this.agenda = new Agenda(this);
     this.shapes = new Shapes(cluster.types, ({ constraint, roomCrowd, reservationCrowd }) => {
-      this.agenda.sleepers.crowds.disband(roomCrowd, reservationCrowd);
+      // A crowd that slept on would keep its shape on a waitlist.
+      roomCrowd?.wake();
+      reservationCrowd?.wake();
       if (constraint.users === 0) this.nodeIndex.forget(constraint);
     });
   }

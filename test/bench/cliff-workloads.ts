@@ -1,15 +1,11 @@
 // Workloads chosen to defeat the engine's shortcuts. `size` multiplies nodes, work and rounds of churn alike.
 import assert from 'node:assert/strict';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from './cliff-parts.ts';
 import { Rig } from './rig.ts';
 import { times } from './workloads.ts';
 
-const leaf = [{ name: 'a' }];
-const inLeaf = () => ({ queueName: 'root.a' });
-const machine = (more: object = {}) => ({ schedulableResource: { cores: 32_000, ram: 128_000 }, ...more });
-const task = { cores: 4000, ram: 8000 };
 const scatter = (index: number, range: number) => (Math.imul(index + 1, 0x9e3779b1) >>> 8) % range;
 const preemptive = { preemptionPolicy: { allowPreemptSelf: true, allowPreemptOther: true } };
-const gang = (name: number, size: number) => ({ 'fairlead/gang': `g${name}`, 'fairlead/gang-size': `${size}` });
 
 /** A full cluster with a queue `owed` that is guaranteed all of it, and whose asks are old enough to preempt. */
 function contested(size: number, borrower: object, ask: (index: number) => object) {
@@ -38,27 +34,10 @@ function backlogged(size: number, queues: object[] = leaf) {
   return rig;
 }
 
-function waitingGangs(size: number, cores: number) {
-  const rig = new Rig(leaf);
-  rig.nodes(1000 * size, () => machine());
-  rig.applications(10_000 * size, inLeaf);
-  rig.asks(20_000 * size, (i) => ({
-    applicationID: `app-${i >> 1}`,
-    resourcePerAlloc: { cores },
-    allocationTags: gang(i >> 1, 2),
-  }));
-  rig.cycle();
-  rig.cycle(61);
-  rig.churn(200 * size);
-  return rig;
-}
-
 /** One user's one-ask applications, held back by a limit. */
-function limitedUser(size: number, limit: object) {
-  const rig = new Rig([{ name: 'a', limits: [{ limit: 'each', users: ['*'], ...limit }] }]);
-  rig.nodes(100, () => machine());
-  rig.applications(50_000 * size, inLeaf);
-  rig.asks(50_000 * size, (i) => ({ applicationID: `app-${i}`, resourcePerAlloc: task }));
+function heldBack(size: number, rig: Rig, ask: (index: number) => object = () => ({})) {
+  rig.nodes(200, () => machine());
+  oneAskApplications(rig, 50_000 * size, ask);
   rig.churn(200 * size);
   return rig;
 }
@@ -106,19 +85,41 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     return rig;
   },
 
-  '50,000 applications behind maxapplications'(size) {
-    const rig = new Rig([{ name: 'a', maxapplications: 100 }]);
-    rig.nodes(100, () => machine());
-    rig.applications(50_000 * size, inLeaf);
-    rig.asks(50_000 * size, (i) => ({ applicationID: `app-${i}`, resourcePerAlloc: task }));
+  '50,000 applications behind maxapplications': (size) =>
+    heldBack(size, new Rig([{ name: 'a', maxapplications: 100 }])),
+
+  "50,000 applications behind their queue's max": (size) =>
+    heldBack(size, new Rig([{ name: 'a', resources: { max: { cores: 400_000 } } }])),
+
+  "50,000 applications behind their user's maxapplications": (size) =>
+    heldBack(size, new Rig(eachUser({ maxapplications: 100 }))),
+
+  "50,000 applications of three sizes behind their user's maxresources": (size) =>
+    heldBack(size, new Rig(eachUser({ maxresources: { cores: 402_000 } })), (i) => ({
+      resourcePerAlloc: { ...task, cores: i % 1000 === 999 ? 1000 : 4000 << (i % 2) },
+    })),
+
+  '50,000 applications behind a limit that thirty other users have met'(size) {
+    const rig = new Rig(eachUser({ maxapplications: 20 }));
+    rig.nodes(200, (i) => machine({ nodeID: `early-${i}` }));
+    rig.applications(1200, (i) => ({ applicationID: `${i}`, queueName: 'root.a', ugi: { user: `user${i % 30}` } }));
+    rig.asks(1200, (i) => ({ applicationID: `${i}`, resourcePerAlloc: task }));
+    // Each user's first application runs on.
+    for (rig.cycle(); rig.running.length > 0; rig.cycle(1)) {
+      rig.release(rig.running.splice(0).filter(({ applicationID }) => Number(applicationID) >= 30));
+    }
+    return heldBack(size, rig);
+  },
+
+  '10,000 queues at their max'(size) {
+    const queues = 10_000 * size;
+    const rig = new Rig(times(queues, (i) => ({ name: `q${i}`, resources: { max: { cores: 8000 } } })));
+    rig.nodes(5000 * size, () => machine());
+    rig.applications(queues, (i) => ({ queueName: `root.q${i}` }));
+    rig.asks(5 * queues, (i) => ({ applicationID: `app-${i % queues}`, resourcePerAlloc: task }));
     rig.churn(200 * size);
     return rig;
   },
-
-  "50,000 applications behind their user's maxapplications": (size) => limitedUser(size, { maxapplications: 100 }),
-
-  "50,000 applications behind their user's maxresources": (size) =>
-    limitedUser(size, { maxresources: { cores: 400_000 } }),
 
   'cores and memory running out in opposite order'(size) {
     const count = 5000 * size;
@@ -218,22 +219,6 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     rig.churn(200 * size, 50);
     return rig;
   },
-
-  'gangs of 1,000'(size) {
-    const rig = new Rig(leaf);
-    rig.nodes(5000 * size, () => machine());
-    rig.applications(1, inLeaf);
-    rig.asks(100_000 * size, (i) => ({ resourcePerAlloc: task, allocationTags: gang(Math.floor(i / 1000), 1000) }));
-    rig.cycle();
-    rig.cycle(61);
-    rig.churn(80 * size, 500);
-    assert.equal(rig.placements % 1000, 0);
-    return rig;
-  },
-
-  '10,000 small gangs waiting on full nodes': (size) => waitingGangs(size, 32_000),
-
-  '10,000 small gangs waiting on half-used nodes': (size) => waitingGangs(size, 20_000),
 
   'reloads under a backlog of 100,000'(size) {
     const rig = backlogged(size);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { type Benchmark, figure, medians, ratioRow } from './benchmark.ts';
 import { cliffWorkloads } from './cliff-workloads.ts';
 import { bytesHeld } from './engine.ts';
+import { gangWorkloads } from './gang-workloads.ts';
 import { Rig } from './rig.ts';
 
 /** At four times the size, linear work takes 4 times as long and quadratic work 16. */
@@ -9,7 +10,7 @@ const growthMax = 8;
 const sliceMsMax = 1000;
 
 export const cliffs: Benchmark = async function* ({ runs, scale }) {
-  for (const [name, play] of Object.entries(cliffWorkloads)) {
+  for (const [name, play] of Object.entries({ ...cliffWorkloads, ...gangWorkloads })) {
     const { small, large, slice } = await medians(runs, async () => {
       const [quarter, whole] = [play(scale / 4), play(scale)];
       assert(whole.placements > 0);

@@ -14,6 +14,14 @@ interface Key {
   applicationID?: string;
 }
 
+/** The workloads count `cores` and `ram`, which have no weight in the order of nodes unless they are given one. */
+function weighted(queues: object[], { nodesortpolicy = {}, ...partition }: { nodesortpolicy?: object } = {}) {
+  return configuration(queues, {
+    ...partition,
+    nodesortpolicy: { resourceweights: { cores: 1, ram: 1 }, ...nodesortpolicy },
+  });
+}
+
 export class Rig {
   readonly engine = new Engine({ rmID, eventTypes: ['QUEUE'] });
   now = Date.UTC(2030, 0, 1);
@@ -29,11 +37,11 @@ export class Rig {
   #inventory = new NodeInventory();
 
   constructor(queues: object[], partition?: object) {
-    this.#send('RegisterResourceManagerRequest', { config: configuration(queues, partition) });
+    this.#send('RegisterResourceManagerRequest', { config: weighted(queues, partition) });
   }
 
   reload(queues: object[], partition?: object) {
-    this.#send('UpdateConfigurationRequest', { config: configuration(queues, partition) });
+    this.#send('UpdateConfigurationRequest', { config: weighted(queues, partition) });
   }
 
   nodes(count: number, make: (index: number) => object) {

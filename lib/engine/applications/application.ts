@@ -7,6 +7,7 @@ import { LOWEST_PRIORITY, type Queue } from '../queues/queue.ts';
 import { Entity } from '../records/entity.ts';
 import { Total } from '../resources/total.ts';
 import { NOTHING, type Vector, zeros } from '../resources/vector.ts';
+import type { Crowd } from '../scheduling/crowds.ts';
 import type { Lines } from '../scheduling/line.ts';
 import { ArrivalQueue } from '../structures/arrival-queue.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
@@ -69,6 +70,7 @@ export class Application extends Entity {
   readonly entry = new Entry<Application>(this);
   readonly newcomers: ArrivalQueue<Ask> = new ArrivalQueue(compareAsks);
   lines: Lines | undefined = undefined;
+  crowd: Crowd | undefined = undefined;
   isStale = false;
   usageRank: Vector = NOTHING;
   lastRank = 0.5;

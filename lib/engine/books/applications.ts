@@ -3,6 +3,7 @@ import type { Application, EndedApplication } from '../applications/application.
 import { laidOut, type Progress } from '../applications/progress.ts';
 import { delays } from '../delays.ts';
 import { Account } from '../limits/account.ts';
+import { freeAccountSlots } from '../limits/gates.ts';
 import { updateSweepable } from '../queues/sweep.ts';
 import { relist } from '../scheduling/listing.ts';
 import { obtain, setMember } from '../structures/collections.ts';
@@ -29,6 +30,7 @@ export function bookApplication(application: Application, sign: Sign): void {
     bookAccounts(application, 'user', application.spec.user, sign);
     partition.agenda.swapsDue.delete(application);
     partition.agenda.swapsBlocked.delete(application);
+    partition.agenda.sleepers.forget(application);
   }
   updateSweepable(queue);
 }
@@ -82,18 +84,24 @@ function bookQueueSlots(application: Application, before: Progress, after: Progr
   const { agenda } = application.partition;
   if ((isLimited && moreRunning + moreStarting < 0) || before.state === 'Resuming') agenda.loosen();
   // With a slot, its gangs may hold nodes and its reservations may be served.
-  if (application.gangs?.size) agenda.holdsAreStale = true;
+  agenda.holdsAreStale ||= hasSeniorGang(application);
   if (before.state === 'Accepted' && application.limited.length > 0) agenda.reservationsAreStale = true;
   if (before.state === 'Resuming') agenda.swapsDue.add(application);
+}
+
+/** Whether the hold phase has anything of this application's to serve. */
+function hasSeniorGang({ gangs, partition }: Application): boolean {
+  if (gangs === undefined) return false;
+  return [...gangs.values()].some((gang) => gang.holdingMembers > 0 || partition.agenda.overdue.hasGang(gang));
 }
 
 function bookRunning(account: Account, application: Application, isCounted: boolean): void {
   if (isCounted) account.running.add(application);
   else if (!account.running.delete(application)) return;
   if (!account.limit?.applications) return;
-  const { agenda } = application.partition;
+  const { agenda, holds } = application.partition;
   // Taking the last slot ends the hold of a gang that needed it.
-  agenda.holdsAreStale = true;
+  agenda.holdsAreStale ||= (holds.size > 0 && freeAccountSlots(account) <= 0) || hasSeniorGang(application);
   if (isCounted) return;
   agenda.sleepers.wakeIn(account);
   agenda.loosen();
@@ -109,12 +117,13 @@ function bookAccounts(application: Application, kind: Account['kind'], name: str
     account.signalled.addTotal(application.signalled, sign);
     bookRunning(account, application, sign > 0 && application.progress.isCounted === true);
     account.applications += sign;
-    if (account.applications === 0) {
-      table.delete(name);
-      queue.partition.agenda.sleepers.crowds.disband(account.slotCrowd, account.roomCrowd);
-    }
+    if (account.applications === 0) table.delete(name);
+    if (sign < 0) account.sleepers?.delete(application);
     return account;
   });
+  // It takes its usage with it, and may have been parked under one of these.
+  if (sign < 0) application.partition.unsignalled.budgetFreedBy(application);
+  application.partition.unsignalled.reconsider(application);
   const others = application.accounts.filter((account) => account.kind !== kind);
   application.accounts = sign > 0 ? others.concat(accounts) : others;
   findLimits(application);

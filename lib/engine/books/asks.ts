@@ -165,6 +165,8 @@ function bookOnNode(ask: Ask, sign: Sign): void {
   partition.agenda.decisions++;
   partition.preemptionMemo.allocationsChanged();
   partition.agenda.roomChanged(node, sign < 0);
+  // A daemon may never leave, so it can spoil a gang's hold.
+  if (node.heldBy !== undefined && ask.requiredNode !== undefined) partition.agenda.holdsAreStale = true;
 }
 
 function bookSwap(ask: Ask, sign: Sign): void {

@@ -36,6 +36,7 @@ export function bookQueue(queue: Queue, sign: Sign): void {
     parent?.children.delete(queue.name);
     cluster.entities.delete(queue.serial);
     partition.quotaDeadlines.delete(queue);
+    partition.agenda.sleepers.forget(queue);
   }
   updateSweepable(queue);
   if (parent) updateSweepable(parent);

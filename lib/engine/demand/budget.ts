@@ -1,6 +1,6 @@
 import type { Application } from '../applications/application.ts';
 import type { Ask } from '../applications/ask.ts';
-import type { Account } from '../limits/account.ts';
+import { Account } from '../limits/account.ts';
 import type { Queue } from '../queues/queue.ts';
 import type { Bound } from '../resources/bound.ts';
 import { at, type Vector } from '../resources/vector.ts';
@@ -11,14 +11,25 @@ export interface Allowance {
   readonly holder: Queue | Account;
 }
 
-/** The quotas above an application. Root's max is none: more machines are exactly what raises it. */
+/** Root's max is no quota: more machines are exactly what raises it. */
+export function allowanceOf(holder: Queue | Account): Allowance | undefined {
+  const bound = holder instanceof Account ? holder.limit?.resources : holder.parent && holder.max;
+  return bound && { bound, holder };
+}
+
+/** The quotas above an application. */
 export function allowancesOf(application: Application, accounts: readonly Account[]): Allowance[] {
   const allowances: Allowance[] = [];
-  for (const holder of application.queue.lineage)
-    if (holder.parent && holder.max) allowances.push({ bound: holder.max, holder });
-  for (const holder of accounts)
-    if (holder.limit?.resources) allowances.push({ bound: holder.limit.resources, holder });
+  for (const holder of [...application.queue.lineage, ...accounts]) {
+    const allowance = allowanceOf(holder);
+    if (allowance) allowances.push(allowance);
+  }
   return allowances;
+}
+
+/** Whether the quota has room for the need beside what is placed and what has been signalled. */
+export function hasBudget(allowance: Allowance, need: Vector): boolean {
+  return areMet([allowance], need, (holder, type) => holder.signalled.at(type));
 }
 
 export function areMet(

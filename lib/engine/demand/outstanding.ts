@@ -7,18 +7,17 @@ import { setFlag } from '../books/changes.ts';
 import type { Partition } from '../partition.ts';
 import { sumOf, type Vector } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
-import { allowancesOf, areMet, partyOf } from './budget.ts';
+import { allowancesOf, hasBudget, partyOf } from './budget.ts';
 
 const REASON = 'request is waiting for cluster resources become available';
 
 function budgetTest(application: Application): (need: Vector) => boolean {
   const allowances = allowancesOf(application, application.limited);
-  return (need) => allowances.length === 0 || areMet(allowances, need, (holder, type) => holder.signalled.at(type));
+  return (need) => allowances.every((allowance) => hasBudget(allowance, need));
 }
 
 export function signalOutstanding(partition: Partition): void {
-  const mayFit = (application: Application): boolean => budgetTest(application)(application.unsignalled?.floor ?? []);
-  const hopeful = partition.unsignalled.takeStale().filter(mayFit);
+  const hopeful = partition.unsignalled.takeHopeful();
   if (hopeful.length === 0) return;
   for (const application of new FairWalk(partition, hopeful)) {
     const backlog = application.unsignalled;

@@ -1,6 +1,10 @@
 import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
+import type { Account } from '../limits/account.ts';
+import type { Queue } from '../queues/queue.ts';
 import { leastOf, type Vector } from '../resources/vector.ts';
+import { obtain } from '../structures/collections.ts';
+import { allowanceOf, allowancesOf, hasBudget } from './budget.ts';
 
 /** One application's unsignalled asks. Most are signalled in the cycle in which they come, so removal is lazy. */
 export class Backlog {
@@ -8,6 +12,7 @@ export class Backlog {
   floor: Vector;
   count = 0;
   isStale = false;
+  parked: Parked | undefined = undefined;
   #asks: Ask[] = [];
 
   constructor(floor: Vector) {
@@ -32,17 +37,28 @@ export class Backlog {
   }
 }
 
+/** The applications that one quota leaves no budget for. */
+interface Parked {
+  readonly holder: Queue | Account;
+  readonly applications: Set<Application>;
+  /** None of their asks needs less. */
+  floor: Vector;
+}
+
 /** Attempted asks that no autoscaler has heard of, and the applications whose chances have risen since the last look. */
 export class Unsignalled {
-  readonly #backlogged = new Set<Application>();
+  /** Backlogged, and not parked. */
+  readonly #unparked = new Set<Application>();
+  readonly #parked = new Map<Queue | Account, Parked>();
   readonly #stale = new Set<Application>();
-  #areAllStale = false;
+  readonly #eased = new Set<Parked>();
+  #areUnparkedStale = false;
 
   add(ask: Ask): void {
     const { application } = ask;
     if (application.unsignalled === undefined) {
       application.unsignalled = new Backlog(ask.shape.vector);
-      this.#backlogged.add(application);
+      this.#unparked.add(application);
     }
     application.unsignalled.add(ask);
     this.reconsider(application);
@@ -51,32 +67,77 @@ export class Unsignalled {
   delete({ application }: Ask): void {
     const backlog = application.unsignalled;
     if (backlog === undefined || --backlog.count > 0) return;
+    this.#unpark(application);
     application.unsignalled = undefined;
-    this.#backlogged.delete(application);
+    this.#unparked.delete(application);
     this.#stale.delete(application);
   }
 
   reconsider(application: Application): void {
     const backlog = application.unsignalled;
     if (backlog === undefined || backlog.isStale) return;
+    this.#unpark(application);
     backlog.isStale = true;
     this.#stale.add(application);
   }
 
   reconsiderAll(): void {
-    this.#areAllStale = true;
+    this.#areUnparkedStale = true;
+    for (const parked of this.#parked.values()) this.#release(parked);
   }
 
   budgetFreedBy({ queue, limited }: Application): void {
-    if (this.#areAllStale || this.#backlogged.size === 0) return;
-    this.#areAllStale = limited.length > 0 || queue.lineage.some((step) => step.parent && step.max);
+    if (this.#parked.size > 0) for (const holder of [...queue.lineage, ...limited]) this.#ease(holder);
+    if (this.#areUnparkedStale || this.#unparked.size === 0) return;
+    this.#areUnparkedStale = limited.length > 0 || queue.lineage.some((step) => step.parent && step.max);
   }
 
-  takeStale(): Application[] {
-    const stale = [...(this.#areAllStale ? this.#backlogged : this.#stale)];
+  /** The applications that are worth a look. Those that a quota rules out are parked until it has the budget. */
+  takeHopeful(): Application[] {
+    for (const parked of this.#eased) {
+      const allowance = allowanceOf(parked.holder);
+      if (!allowance || hasBudget(allowance, parked.floor)) this.#release(parked);
+    }
+    this.#eased.clear();
+    const stale = [...(this.#areUnparkedStale ? this.#unparked : this.#stale)];
     for (const { unsignalled } of this.#stale) if (unsignalled) unsignalled.isStale = false;
     this.#stale.clear();
-    this.#areAllStale = false;
-    return stale;
+    this.#areUnparkedStale = false;
+    return stale.filter((application) => !this.#parkIfRuledOut(application));
+  }
+
+  #parkIfRuledOut(application: Application): boolean {
+    const backlog = application.unsignalled;
+    if (backlog === undefined) return false;
+    const { floor } = backlog;
+    const holder = allowancesOf(application, application.limited).find((each) => !hasBudget(each, floor))?.holder;
+    if (holder === undefined) return false;
+    const parked = obtain(this.#parked, holder, () => ({ holder, applications: new Set<Application>(), floor }));
+    parked.applications.add(application);
+    parked.floor = leastOf(parked.floor, floor);
+    backlog.parked = parked;
+    this.#unparked.delete(application);
+    return true;
+  }
+
+  #ease(holder: Queue | Account): void {
+    const parked = this.#parked.get(holder);
+    if (parked) this.#eased.add(parked);
+  }
+
+  #release({ applications }: Parked): void {
+    for (const application of applications) this.reconsider(application);
+  }
+
+  #unpark(application: Application): void {
+    const backlog = application.unsignalled as Backlog;
+    const { parked } = backlog;
+    if (parked === undefined) return;
+    backlog.parked = undefined;
+    this.#unparked.add(application);
+    parked.applications.delete(application);
+    if (parked.applications.size > 0) return;
+    this.#parked.delete(parked.holder);
+    this.#eased.delete(parked);
   }
 }

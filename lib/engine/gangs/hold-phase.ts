@@ -1,19 +1,16 @@
 // Gangs that have waited a minute, or have preempted, are served by seniority before ordinary scheduling.
 
-import { groupBy } from '../../group-by.ts';
 import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
-import { compareNodeIds, type Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
-import { addTo, fits, NOTHING, sumOf, type Vector } from '../resources/vector.ts';
-import { unreserve } from '../scheduling/reservations.ts';
-import { inArrivalOrder, obtain } from '../structures/collections.ts';
-import { compareSeniority, type Gang, type Roster } from './gang.ts';
-import { dropHold, takeHold } from './holds.ts';
+import type { Gang, Roster } from './gang.ts';
+import { dropHold } from './holds.ts';
 import { hasPaid, SeniorityWalk } from './overdue.ts';
-import { type Ground, type Plan, pack } from './packing.ts';
-import { placeGang } from './placement.ts';
-import { isKeptByHolds, nodesOf, quotasCouldHold } from './precedence.ts';
+import { isKeptByHolds, quotasCouldHold } from './precedence.ts';
+import { Survey } from './survey.ts';
+
+/** Who else would fail as a gang has, if its turn changed nothing: junior peers, all or only its owner's, or nobody. */
+type Lesson = 'peers' | 'owner' | 'nobody';
 
 export function runHoldPhase(partition: Partition): void {
   const { agenda, holds } = partition;
@@ -22,15 +19,15 @@ export function runHoldPhase(partition: Partition): void {
   const walk = new SeniorityWalk(holds, agenda.overdue);
   for (const roster of walk) {
     const before = agenda.decisions;
-    const isHopeless = serve(roster, survey);
-    agenda.work += 0.1;
+    const lesson = serve(roster, survey);
+    agenda.work += 0.1 + roster.members.length / 20;
     if (agenda.decisions !== before) walk.recall();
-    else if (isHopeless) walk.passOverPeers();
+    else if (lesson === 'peers') walk.passOverPeers();
+    else if (lesson === 'owner') walk.passOverOwner();
   }
 }
 
-/** Returns true if it failed for reasons that hold for its junior peers too: any but its own limits and slots. */
-function serve(roster: Roster, survey: Survey): boolean {
+function serve(roster: Roster, survey: Survey): Lesson {
   const { leader, members, need } = roster;
   const { application } = leader;
   const gang = leader.gang as Gang;
@@ -39,95 +36,13 @@ function serve(roster: Roster, survey: Survey): boolean {
   const isWithinLimits = mayRun && !accountWithoutRoom(application, need);
   const hasRoom = isWithinLimits && hasHeadroom(application.queue, need);
   const isKept = hasRoom && !hasPaid(roster) && isKeptByHolds(leader, need);
-  if (hasRoom && !isKept && survey.place(roster)) return false;
+  if (hasRoom && !isKept && survey.place(roster)) return 'nobody';
   const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(leader, need));
   if (gang.holdingMembers > 0 && !(isViable && survey.stillSuits(roster))) dropHold(gang);
   if (isViable && gang.holdingMembers === 0 && application.partition.agenda.overdue.has(leader)) survey.hold(roster);
   survey.clearWayFor(gang);
-  return isWithinLimits && (application.limited.length === 0 || (isViable && !isKept));
-}
-
-/** What one pass learns about the nodes. Juniors come later and have no more to choose from, so failures carry over. */
-class Survey {
-  readonly #partition: Partition;
-  readonly #lastingRooms = new Map<Node, Vector>();
-  readonly #unholdable = new Set<string>();
-  #emptiestFirst: Node[] | undefined = undefined;
-
-  constructor(partition: Partition) {
-    this.#partition = partition;
-  }
-
-  place(roster: Roster): boolean {
-    if (!placeGang(roster)) return false;
-    this.#unholdable.clear();
-    return true;
-  }
-
-  stillSuits({ members, leader }: Roster): boolean {
-    const same = leader.gang?.spec.same;
-    const value = same === undefined ? undefined : leader.node?.attribute(same);
-    return [...groupBy(members, (member) => member.node)].every(
-      ([node, asks]) =>
-        node?.spec.schedulable &&
-        (same === undefined || (value !== undefined && node.attribute(same) === value)) &&
-        asks.every(({ shape }) => shape.constraint.allows(node)) &&
-        fits(sumOf(asks.map(({ shape }) => shape.vector)), this.#lastingRoom(node)),
-    );
-  }
-
-  /** A reservation that its node will never have room for would keep the gang from that node for good. */
-  clearWayFor(gang: Gang): void {
-    for (const node of inArrivalOrder(nodesOf(gang))) {
-      for (const ask of node.reservations) {
-        if (ask.requiredNode === undefined && !fits(ask.shape.vector, this.#lastingRoom(node))) unreserve(ask);
-      }
-    }
-  }
-
-  hold(roster: Roster): void {
-    const { signature } = roster;
-    if (this.#unholdable.has(signature)) return;
-    const isJunior = ({ roster: other }: Gang): boolean =>
-      other !== undefined && !other.leader.awaitsVictims && compareSeniority(roster, other) < 0;
-    const plan =
-      this.#plan(roster, ({ heldBy }) => heldBy === undefined) ??
-      this.#plan(roster, ({ heldBy }) => heldBy === undefined || isJunior(heldBy));
-    if (plan) takeHold(roster, plan);
-    else this.#unholdable.add(signature);
-  }
-
-  #plan(roster: Roster, isAvailable: (node: Node) => boolean): Plan | undefined {
-    const { nodes, nodeIndex } = this.#partition;
-    this.#emptiestFirst ??= [...nodes.values()]
-      .filter((node) => node.spec.schedulable)
-      .map((node) => ({ node, load: nodeIndex.order.load(node) }))
-      .sort((a, b) => a.load - b.load || compareNodeIds(a.node, b.node))
-      .map(({ node }) => node);
-    const roomOn = (node: Node): Vector => this.#lastingRoom(node);
-    const candidates: Ground['candidates'] = (shape, count) => {
-      const found: Node[] = [];
-      for (const node of this.#emptiestFirst ?? []) {
-        const suits = isAvailable(node) && shape.constraint.allows(node) && fits(shape.vector, roomOn(node));
-        if (suits && found.push(node) >= count) break;
-      }
-      return found;
-    };
-    return pack(roster, { candidates, roomOn });
-  }
-
-  /** The room that a node will have in the end. Foreign work and daemons that require the node may never leave. */
-  #lastingRoom(node: Node): Vector {
-    return obtain(this.#lastingRooms, node, () => {
-      const room = [...node.capacity];
-      addTo(room, node.occupied.values, -1);
-      for (const ask of node.allocations)
-        if (ask.requiredNode !== undefined && !ask.gang) addTo(room, ask.shape.vector, -1);
-      // A daemon that waits for room which will never come hides its node from all others.
-      const isBlocked = node.reservations.some(
-        (ask) => ask.requiredNode !== undefined && !fits(ask.shape.vector, room),
-      );
-      return isBlocked ? NOTHING : room;
-    });
-  }
+  if (!mayRun) return 'nobody';
+  // What holds keep from it may be its user's or its group's quota, which its peers need not share.
+  const mayBeItsLimits = application.limited.length > 0 && (!isWithinLimits || !isViable || isKept);
+  return mayBeItsLimits ? 'owner' : 'peers';
 }

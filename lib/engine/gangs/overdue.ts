@@ -22,6 +22,10 @@ export class OverdueGangs {
     return this.#byLeader.has(leader);
   }
 
+  hasGang({ roster }: Gang): boolean {
+    return roster !== undefined && this.has(roster.leader);
+  }
+
   add(roster: Roster): void {
     const { leader, signature } = roster;
     const { queue, progress } = leader.application;
@@ -43,6 +47,17 @@ export class OverdueGangs {
   }
 }
 
+function ownerKey({ leader, signature }: Roster): string {
+  const { queue, spec, progress } = leader.application;
+  return (
+    JSON.stringify([
+      queue.serial,
+      spec.user,
+      progress.trackedGroup === undefined ? leader.serial : progress.trackedGroup,
+    ]) + signature
+  );
+}
+
 interface Turn {
   readonly roster: Roster;
   readonly peers: OrderedSet<Roster> | undefined;
@@ -54,6 +69,8 @@ export class SeniorityWalk {
   readonly #holders: ReadonlySet<Roster>;
   readonly #turns = new Heap<Turn>((a, b) => compareSeniority(a.roster, b.roster));
   readonly #passedOver: OrderedSet<Roster>[] = [];
+  /** Owners and needs whose gangs are left out. */
+  readonly #refused = new Set<string>();
   #current: Turn | undefined = undefined;
 
   constructor(holds: Iterable<Gang>, overdue: OverdueGangs) {
@@ -68,7 +85,7 @@ export class SeniorityWalk {
     for (let turn = this.#turns.top; turn !== undefined; turn = this.#turns.top) {
       this.#turns.remove(turn);
       this.#current = turn;
-      if (!turn.peers || !this.#holders.has(turn.roster)) yield turn.roster;
+      if (!turn.peers || !this.#isLeftOut(turn.roster)) yield turn.roster;
       if (turn.peers && this.#passedOver.at(-1) !== turn.peers) this.#queueNext(turn.peers, turn.roster);
     }
   }
@@ -78,10 +95,21 @@ export class SeniorityWalk {
     if (this.#current?.peers) this.#passedOver.push(this.#current.peers);
   }
 
+  /** As `passOverPeers`, for those of the same user and group. */
+  passOverOwner(): void {
+    if (this.#current?.peers) this.#refused.add(ownerKey(this.#current.roster));
+  }
+
   /** Gives those left out their turns again, from the current gang on. */
   recall(): void {
     const roster = this.#current?.roster;
+    this.#refused.clear();
     if (roster) for (const peers of this.#passedOver.splice(0)) this.#queueNext(peers, roster);
+  }
+
+  /** A holder has a turn of its own. */
+  #isLeftOut(roster: Roster): boolean {
+    return this.#holders.has(roster) || (this.#refused.size > 0 && this.#refused.has(ownerKey(roster)));
   }
 
   #queueNext(peers: OrderedSet<Roster>, after: Roster): void {

@@ -1,18 +1,17 @@
 import type { Node } from '../nodes/node.ts';
 import { place } from '../scheduling/place.ts';
-import type { Gang, Roster } from './gang.ts';
+import type { Roster } from './gang.ts';
 import { dropHold } from './holds.ts';
 import { type Plan, pack } from './packing.ts';
-import { yieldsTo } from './precedence.ts';
+import { heldNodesFor } from './precedence.ts';
 
 /** Where the gang would go now. Quotas are the caller's business. */
 export function planGang(roster: Roster): Plan | undefined {
   const { nodeIndex } = roster.leader.application.partition;
-  const isYielded = ({ heldBy }: Node): boolean => yieldsTo(heldBy as Gang, roster.leader, roster.need);
   return pack(roster, {
     roomOn: (node) => node.available,
     candidates: (shape, count) => {
-      const held = nodeIndex.severalHeld(shape, count, isYielded);
+      const held = heldNodesFor(roster.leader, roster.need, { shape, count });
       const open = nodeIndex.several(shape, count, () => true);
       return held.length === 0 ? open : [...open, ...held].sort(nodeIndex.order.compare).slice(0, count);
     },

@@ -1,9 +1,10 @@
 // What a gang's hold keeps from others, and who may take it all the same.
-import type { Ask } from '../applications/ask.ts';
+import { type Ask, Flag } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Queue } from '../queues/queue.ts';
 import { type Bound, hasRoom } from '../resources/bound.ts';
+import type { Shape } from '../resources/shape.ts';
 import { Total } from '../resources/total.ts';
 import { at, sumOf, type Vector } from '../resources/vector.ts';
 import { compareSeniority, type Gang } from './gang.ts';
@@ -25,6 +26,21 @@ export function yieldsTo(holder: Gang, ask: Ask, need: Vector): boolean {
   const isOverdue = own !== undefined && own.since + delays.gangHold <= partition.cluster.now;
   if (isOverdue ? compareSeniority(own, held) < 0 : ask.priority > held.leader.priority) return true;
   return isUnderGuarantee(queue, need, holder.application.queue);
+}
+
+/** The first `count` held nodes that have room for the shape, and are the ask's for the taking. */
+export function heldNodesFor(
+  ask: Ask,
+  need: Vector,
+  search: { shape: Shape; count: number; agrees?: (node: Node) => boolean },
+): Node[] {
+  const { nodeIndex, holds } = ask.application.partition;
+  const { shape, count, agrees } = search;
+  if (!nodeIndex.mayHoldOnHeld(shape.vector)) return [];
+  const yields = (holder: Gang): boolean => yieldsTo(holder, ask, need);
+  // Holders are far fewer than their nodes.
+  if (!ask.has(Flag.holding) && ![...holds].some(yields)) return [];
+  return nodeIndex.severalHeld(shape, count, (node) => yields(node.heldBy as Gang) && (agrees?.(node) ?? true));
 }
 
 export function nodesOf(holder: Gang): Set<Node> {

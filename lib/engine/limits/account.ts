@@ -1,9 +1,12 @@
 import type { Application } from '../applications/application.ts';
 import type { Queue } from '../queues/queue.ts';
 import { Total } from '../resources/total.ts';
+import type { RoomCrowd } from '../scheduling/account-crowds.ts';
 import type { Crowd } from '../scheduling/crowds.ts';
 import type { Sleeper } from '../scheduling/sleepers.ts';
 import type { Limit } from './queue-limits.ts';
+
+const NO_CROWDS: readonly RoomCrowd[] = [];
 
 /** What one user or one tracked group uses under one queue. It lives while an application refers to it. */
 export class Account {
@@ -18,7 +21,7 @@ export class Account {
   sleepers: Set<Sleeper> | undefined = undefined;
   refusals = 0;
   slotCrowd: Crowd | undefined = undefined;
-  roomCrowd: Crowd | undefined = undefined;
+  roomCrowds: readonly RoomCrowd[] = NO_CROWDS;
   limit: Limit | undefined = undefined;
   applications = 0;
 

@@ -6,6 +6,7 @@ import type { Partition } from '../partition.ts';
 import { fits } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
 import { inArrivalOrder } from '../structures/collections.ts';
+import { FreePlaceholders } from './free-placeholders.ts';
 import { outgrow, startSwap } from './swaps.ts';
 
 /** Pairs waiting members with free placeholders, application by application in fair order. */
@@ -41,20 +42,22 @@ function maySwap(application: Application): boolean {
 function* pair(application: Application): Iterator<void> {
   const unmarked = inArrivalOrder(application.placeholders ?? []).filter((placeholder) => !placeholder.details.release);
   const byGroup = groupBy(unmarked, (placeholder) => placeholder.details.taskGroup);
+  const pools = new Map([...byGroup].map(([group, placeholders]) => [group, new FreePlaceholders(placeholders)]));
   const members = [...(application.members ?? [])].filter(
     (member) => !member.has(Flag.oversized) && (!member.gang || member.gang.isRunning || member.gang.roster),
   );
   const oversized: Ask[] = [];
   for (const member of members.sort(compareAsks)) {
-    const placeholders = byGroup.get(member.details.taskGroup) ?? [];
+    const free = pools.get(member.details.taskGroup);
     const isLargeEnough = (placeholder: Ask): boolean => fits(member.shape.vector, placeholder.shape.vector);
-    const firstLargeEnough = placeholders.find(isLargeEnough);
-    if (!firstLargeEnough) {
+    const firstLargeEnough = free?.first(`size ${member.shape.key}`, isLargeEnough);
+    if (!free || !firstLargeEnough) {
       oversized.push(member);
       continue;
     }
     const agrees = member.gang?.agreement();
-    const inPlace = placeholders.find(
+    const inPlace = free.first(
+      JSON.stringify([member.shape.key, member.requiredNode !== undefined, agrees && member.gang?.spec.name]),
       (candidate) => isLargeEnough(candidate) && mayStay(member, candidate.node as Node, agrees),
     );
     const node = inPlace ? inPlace.node : elsewhere(member, agrees);
@@ -63,14 +66,16 @@ function* pair(application: Application): Iterator<void> {
       continue;
     }
     const placeholder = inPlace ?? firstLargeEnough;
-    placeholders.splice(placeholders.indexOf(placeholder), 1);
+    free.take(placeholder);
     startSwap(member, placeholder, node);
     yield;
   }
   // Last, so that no placeholder is given up that another member could have used.
   for (const member of oversized) {
-    const placeholder = byGroup.get(member.details.taskGroup)?.shift();
-    if (!placeholder) continue;
+    const free = pools.get(member.details.taskGroup);
+    const placeholder = free?.first('any', () => true);
+    if (!free || !placeholder) continue;
+    free.take(placeholder);
     outgrow(member, placeholder);
     yield;
   }

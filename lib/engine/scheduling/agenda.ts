@@ -10,7 +10,8 @@ import { NOTHING } from '../resources/vector.ts';
 import { Alarms } from '../structures/alarms.ts';
 import type { Entry, OrderedSet } from '../structures/ordered-set.ts';
 import { Timers } from '../structures/timers.ts';
-import { accountCrowdOf, CROWD_FLAGS, UNCROWDED } from './crowds.ts';
+import { accountCrowdOf } from './account-crowds.ts';
+import { CROWD_FLAGS, enrol, UNCROWDED } from './crowds.ts';
 import { Prospect } from './line.ts';
 import { relist } from './listing.ts';
 import { rankApplication, rankQueue, standFor } from './orders.ts';
@@ -83,8 +84,6 @@ export class Agenda {
   roomChanged(node: Node, grew: boolean): void {
     this.reserved.nodeChanged(node);
     if (grew) this.loosen();
-    // Less room frees nothing, but it can spoil a gang's hold.
-    else if (node.heldBy !== undefined) this.holdsAreStale = true;
   }
 
   /** Room, quota or a slot has come free somewhere. */
@@ -158,6 +157,7 @@ export class Agenda {
     const lines = application.lines?.order.root;
     if ((lines === undefined && newcomers.isEmpty) || state === 'Resuming' || application.backoffTimer !== undefined) {
       entry.set?.remove(entry);
+      enrol(application, undefined);
     } else {
       entry.need = lines === undefined ? NOTHING : lines.least;
       entry.flags = flagsOf(application, lines?.anyFlags ?? 0);
@@ -167,12 +167,14 @@ export class Agenda {
   }
 }
 
+/** Also puts it in the crowd that its flags name. */
 function flagsOf(application: Application, ofLines: number): number {
   const { newcomers, state, limited } = application;
   const isGated = state === 'Accepted' && application.progress.heldBack === 'queue';
   const flags = ofLines | (newcomers.isEmpty ? 0 : Prospect.firstVisit | UNCROWDED) | (isGated ? 0 : UNGATED);
   const crowd = limited.length === 0 ? undefined : accountCrowdOf(application, application.entry.need);
-  return crowd === undefined ? flags : (flags & ~CROWD_FLAGS) | crowd.flag;
+  const crowdFlag = enrol(application, crowd);
+  return crowd === undefined ? flags : (flags & ~CROWD_FLAGS) | crowdFlag;
 }
 
 function enlist<T>(order: OrderedSet<T>, entry: Entry<T>): void {

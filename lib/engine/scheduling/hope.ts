@@ -1,3 +1,5 @@
+import type { Application } from '../applications/application.ts';
+import type { Barrier } from '../gangs/barriers.ts';
 import { freeSlots } from '../limits/gates.ts';
 import type { Partition } from '../partition.ts';
 import type { Queue } from '../queues/queue.ts';
@@ -14,7 +16,8 @@ export class Hope implements Sieve {
   readonly #headroom: number[];
   #isFull = false;
   #isGateShut = false;
-  #mayTakeHeldRoom = true;
+  /** Undefined above the leaves, and while nothing is held. */
+  #barrier: Barrier | undefined = undefined;
 
   constructor(partition: Partition) {
     this.#partition = partition;
@@ -25,7 +28,7 @@ export class Hope implements Sieve {
     for (let type = 0; type < this.#headroom.length; type++) this.#headroom[type] = Infinity;
     this.userRoom = undefined;
     this.#isFull = false;
-    this.#mayTakeHeldRoom = this.#partition.holds.size > 0;
+    this.#barrier = undefined;
   }
 
   /** For the queue's own applications. */
@@ -33,11 +36,15 @@ export class Hope implements Sieve {
     narrow(this.#headroom, queue.max, queue.allocated);
     this.#isFull ||= freeSlots(queue) <= 0;
     this.#isGateShut = this.#isFull;
-    if (this.#mayTakeHeldRoom && queue.children.size === 0) {
-      const barrier = this.#partition.agenda.barriers.before(queue);
-      barrier.narrow(this.#headroom);
-      this.#mayTakeHeldRoom = !barrier.isWhole;
-    }
+    if (this.#partition.holds.size > 0 && queue.children.size === 0) this.#meetHolds(queue, queue.innerPriority);
+  }
+
+  /** Nothing before the application is admitted. Returns true if that gives the holds more say over the rest. */
+  reach({ queue, priority }: Application): boolean {
+    const barrier = this.#barrier;
+    if (!barrier?.isOutranked || !queue.settings.sortByPriority || priority >= barrier.priority) return false;
+    this.#meetHolds(queue, priority);
+    return true;
   }
 
   /** For its children, and for the asks of one application. */
@@ -46,13 +53,19 @@ export class Hope implements Sieve {
   }
 
   admits(least: Vector, flags: number): boolean {
-    const { nodeIndex, agenda } = this.#partition;
+    const { nodeIndex, agenda, holds } = this.#partition;
     if ((this.#isGateShut && (flags & UNGATED) === 0) || (flags & agenda.sleepers.crowds.hopeful) === 0) return false;
     if (flags & Prospect.firstVisit) return true;
     if (this.userRoom !== undefined && !fits(least, this.userRoom)) return false;
     if (flags & Prospect.attention) return true;
     if (!fits(least, this.#headroom)) return false;
-    if (nodeIndex.mayHold(least) || (this.#mayTakeHeldRoom && nodeIndex.mayHoldOnHeld(least))) return true;
+    if (nodeIndex.mayHold(least)) return true;
+    if (holds.size > 0 && (this.#barrier?.mayYieldTo(least) ?? true) && nodeIndex.mayHoldOnHeld(least)) return true;
     return (flags & Prospect.reservation) !== 0 && nodeIndex.mayReserve(least);
+  }
+
+  #meetHolds(leaf: Queue, priority: number): void {
+    this.#barrier = this.#partition.agenda.barriers.before(leaf, priority);
+    this.#barrier.narrow(this.#headroom);
   }
 }

@@ -2,7 +2,7 @@ import { type Ask, compareAsks } from '../applications/ask.ts';
 import type { Shape } from '../resources/shape.ts';
 import { ArrivalQueue } from '../structures/arrival-queue.ts';
 import { Entry, OrderedSet } from '../structures/ordered-set.ts';
-import { UNCROWDED } from './crowds.ts';
+import { type Crowd, enrol } from './crowds.ts';
 import type { Bed } from './waitlist.ts';
 
 /** What a visit to a waiting ask could achieve. These are also its flags in the agenda. */
@@ -26,6 +26,7 @@ export class Line {
   readonly entry = new Entry<Line>(this);
   head: Ask;
   bed: Bed<Line> | undefined = undefined;
+  crowd: Crowd | undefined = undefined;
   /** The next line with the same key. */
   next: Line | undefined = undefined;
 
@@ -37,12 +38,11 @@ export class Line {
     this.entry.need = head.shape.vector;
   }
 
-  /** Its prospect, and the crowd whose want of a node it shares. */
-  get flags(): number {
+  /** The crowd whose want of a node it shares. */
+  get rightfulCrowd(): Crowd | undefined {
     const { prospect, head } = this;
-    if (head.gang !== undefined || prospect === Prospect.attention) return prospect | UNCROWDED;
-    const crowd = prospect === Prospect.reservation ? head.shape.reservationCrowd : head.shape.roomCrowd;
-    return prospect | (crowd?.flag ?? UNCROWDED);
+    if (head.gang !== undefined || prospect === Prospect.attention) return undefined;
+    return prospect === Prospect.reservation ? head.shape.reservationCrowd : head.shape.roomCrowd;
   }
 }
 
@@ -92,13 +92,14 @@ export class Lines {
     line.head = line.asks.top as Ask;
     if (this.order.root === entry && entry.left === undefined && entry.right === undefined) return;
     entry.set?.remove(entry);
-    entry.flags = line.flags;
+    entry.flags = line.prospect | enrol(line, line.rightfulCrowd);
     this.order.add(entry);
   }
 
   #close(line: Line): void {
     line.entry.set?.remove(line.entry);
     line.bed?.delete(line);
+    enrol(line, undefined);
     let before = this.#first(line.key);
     if (before === line) this.#setFirst(line.key, line.next);
     while (before !== undefined && before.next !== line) before = before.next;

@@ -1,6 +1,5 @@
 import type { Ask } from '../applications/ask.ts';
-import type { Gang } from '../gangs/gang.ts';
-import { yieldsTo } from '../gangs/precedence.ts';
+import { heldNodesFor } from '../gangs/precedence.ts';
 import type { Node } from '../nodes/node.ts';
 
 /** The first node in placement order that has room for the ask and is not kept from it. */
@@ -14,8 +13,6 @@ function findAmongGangs(ask: Ask): Node | undefined {
   const { nodeIndex } = ask.application.partition;
   const agrees = ask.gang?.agreement();
   const open = agrees ? nodeIndex.several(shape, 1, agrees)[0] : nodeIndex.first(shape);
-  const isUsable = (node: Node): boolean =>
-    yieldsTo(node.heldBy as Gang, ask, shape.vector) && (agrees?.(node) ?? true);
-  const [held] = nodeIndex.severalHeld(shape, 1, isUsable);
+  const [held] = heldNodesFor(ask, shape.vector, { shape, count: 1, agrees });
   return held && (!open || nodeIndex.order.compare(held, open) < 0) ? held : open;
 }

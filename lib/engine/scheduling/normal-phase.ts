@@ -22,7 +22,8 @@ export function takeNormalStep(partition: Partition, hope: Hope): boolean {
   hope.reset();
   for (let queue: Queue = partition.root; ; ) {
     hope.enter(queue);
-    const application = queue.applicationOrder.candidate(hope);
+    let application = queue.applicationOrder.candidate(hope);
+    while (application !== undefined && hope.reach(application)) application = queue.applicationOrder.candidate(hope);
     hope.openGate();
     if (application !== undefined) {
       visit(application, hope);
@@ -30,7 +31,7 @@ export function takeNormalStep(partition: Partition, hope: Hope): boolean {
     }
     const child = queue.childOrder.candidate(hope);
     if (child === undefined) {
-      if (queue.parent !== undefined) agenda.sleepers.add(queue);
+      if (queue.parent !== undefined) agenda.sleepers.addQueue(queue);
       return queue.parent !== undefined;
     }
     queue = child;

@@ -63,7 +63,7 @@ export class ReservedOrder {
       let child = application ? undefined : children.candidate(sieve);
       if (!application && !child) {
         if (isRoot) return undefined;
-        // A false lead. To give the caller any ask of it to take out is to make it rarer.
+        // The summary matched, but no ask does. Any will do: the caller takes it out, which tightens the summary.
         application = applications.root?.item;
         child = children.root?.item;
       }

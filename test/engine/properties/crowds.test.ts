@@ -29,9 +29,9 @@ function crowdsOf({ shape, application }: Ask): [string, Crowd | undefined][] {
   return [
     ['room on a node', shape.roomCrowd],
     ['a node to reserve', shape.reservationCrowd],
-    ...application.limited.flatMap(({ slotCrowd, roomCrowd }): [string, Crowd | undefined][] => [
+    ...application.limited.flatMap(({ slotCrowd, roomCrowds }): [string, Crowd | undefined][] => [
       ['a slot in an account', slotCrowd],
-      ['room in an account', roomCrowd],
+      ...roomCrowds.map(({ crowd }): [string, Crowd] => ['room in an account', crowd]),
     ]),
   ];
 }

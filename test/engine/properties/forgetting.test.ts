@@ -4,6 +4,7 @@ import { Application } from '../../../lib/engine/applications/application.ts';
 import { Ask } from '../../../lib/engine/applications/ask.ts';
 import type { Engine } from '../../../lib/engine/engine.ts';
 import { Gang } from '../../../lib/engine/gangs/gang.ts';
+import { aCluster, keys } from '../builder.ts';
 import { applications } from './requests.ts';
 import { newEngine, Run, type Watcher } from './run.ts';
 import { forSeeds } from './seeds.ts';
@@ -33,6 +34,19 @@ describe('nothing of a removed application stays in memory', () => {
     }));
     expect(reachable()).toEqual({ Application: 0, Ask: 0, Gang: 0 });
     expect(engines.filter((engine) => engine.counts().nodes > 0).length).toBeGreaterThan(0);
+  });
+
+  it.each([
+    ['its user', { limits: [{ users: ['ana'], maxapplications: 1 }] }],
+    ['its queue', { maxapplications: 1 }],
+  ])('when it was waiting for a slot of %s', (_, a) => {
+    const cluster = aCluster({ queues: { a }, nodes: { n1: 9 } });
+    cluster.ask('a#running', 'k', 1);
+    const before = queryObjects(Application);
+    for (const name of keys('k1..30')) cluster.ask(`a#${name}`, name, 1);
+    for (const name of keys('k1..30')) cluster.remove(`a#${name}`);
+    expect(queryObjects(Application)).toBe(before);
+    expect(cluster.engine.counts().applications).toBe(1);
   });
 
   it('in one that previews each command before it follows', () => {

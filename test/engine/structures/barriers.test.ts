@@ -9,12 +9,11 @@ function holding(leaf: string, { p = {}, b = {}, c = {} }: Queues, priority = 0)
   cluster.ask('p.a#early', 'e', 2);
   cluster.ask('p.a', 'g1..2', 2, inGang(2));
   expect(cluster.wait(60).reserved).toHaveLength(2);
-  const wait = (key: string, priority: number) => cluster.ask(leaf, key, { memory: 1, gpu: 1 }, { priority });
-  wait('k', priority);
+  cluster.ask(leaf, 'k', { memory: 1, gpu: 1 }, { priority });
   const partition = cluster.engine.cluster.partitions.get('default');
   const { queue, asks } = partition.applications.get(leaf);
   const memory = partition.cluster.types.names.indexOf('memory');
-  return { wait, queue, memory, ask: asks.get('k'), holder: [...partition.holds][0] };
+  return { queue, memory, ask: asks.get('k'), holder: [...partition.holds][0] };
 }
 
 describe('a barrier', () => {
@@ -28,26 +27,25 @@ describe('a barrier', () => {
     ['a guarantee shared with the gang', 'p.b', { p: { max: 9, guaranteed: 9 } }, 0, true, 3],
   ])('keeps what the hold keeps from a leaf with %s', (_, leaf, queues, priority, isWhole, left) => {
     const { queue, memory, ask, holder } = holding(leaf, queues, priority);
-    const barrier = new Barriers().before(queue);
+    const barrier = new Barriers().before(queue, priority);
     const headroom = ask.shape.vector.map(() => Infinity);
     barrier.narrow(headroom);
-    expect([barrier.isWhole, headroom[memory]]).toEqual([isWhole, left]);
+    expect(headroom[memory]).toBe(left);
 
     const needing = (amount: number) => headroom.map((_, type) => (type === memory ? amount : 0));
-    expect(yieldsTo(holder, ask, needing(1))).toBe(!isWhole);
+    expect(barrier.mayYieldTo(needing(1))).toBe(!isWhole);
+    for (const need of [needing(1), needing(2)]) expect(barrier.mayYieldTo(need)).toBe(yieldsTo(holder, ask, need));
     expect(isKeptByHolds(ask, needing(left + 1)), 'more than is left').toBe(left < Infinity);
     expect(isKeptByHolds(ask, needing(1)), 'the least').toBe(left === 0);
   });
 
-  it('is kept until it is cleared or a higher priority comes to the leaf', () => {
-    const { wait, queue } = holding('c', {});
+  it('is kept for each priority until it is cleared', () => {
+    const { queue } = holding('c', {});
     const barriers = new Barriers();
-    const first = barriers.before(queue);
-    wait('same', 0);
-    expect(barriers.before(queue) === first).toBe(true);
+    const first = barriers.before(queue, 0);
+    expect([first.isOutranked, barriers.before(queue, 1).isOutranked]).toEqual([false, true]);
+    expect(barriers.before(queue, 0) === first).toBe(true);
     barriers.clear();
-    expect([barriers.before(queue) === first, barriers.before(queue).isWhole]).toEqual([false, true]);
-    wait('higher', 1);
-    expect(barriers.before(queue).isWhole).toBe(false);
+    expect(barriers.before(queue, 0) === first).toBe(false);
   });
 });

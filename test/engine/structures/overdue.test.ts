@@ -7,7 +7,7 @@ import { type Dice, forSeeds } from '../properties/seeds.ts';
 function drawRoster(dice: Dice, serial: number) {
   const flags = dice.pick([0, Flag.holding, Flag.triggered, Flag.holding | Flag.triggered]);
   const progress = { trackedGroup: dice.chance(0.15) ? undefined : null };
-  const application = { queue: { serial: dice.between(1, 2) }, progress };
+  const application = { queue: { serial: dice.between(1, 2) }, progress, spec: { user: dice.pick(['ana', 'bo']) } };
   const leader = { serial, application, priority: dice.between(0, 1), has: (flag: number) => (flags & flag) !== 0 };
   return { leader, since: dice.between(0, 5), signature: dice.pick(['small', 'large']) } as Roster;
 }
@@ -18,6 +18,7 @@ function arePeers(a: Roster, b: Roster) {
   return a === b || (haveGroups && a.signature === b.signature && one.queue.serial === other.queue.serial);
 }
 
+const userOf = ({ leader }: Roster) => leader.application.spec.user;
 const serials = (rosters: Iterable<Roster>) => [...rosters].map(({ leader }) => leader.serial);
 
 describe('OverdueGangs', () => {
@@ -49,7 +50,7 @@ describe('OverdueGangs', () => {
 
 describe('SeniorityWalk', () => {
   it('goes through holders that have paid, then by seniority, without the peers that are passed over', () => {
-    forSeeds(200, ['paid', 'left out', 'a holder among those passed over', 'recalled'], (dice, meet) => {
+    forSeeds(200, ['paid', 'left out', 'a holder among those passed over', 'recalled', 'same owner'], (dice, meet) => {
       const rosters = dice.several(0, 25, (serial) => drawRoster(dice, serial)).sort(compareSeniority);
       const holders = rosters.filter(() => dice.chance(0.25));
       const overdue = new OverdueGangs();
@@ -61,11 +62,16 @@ describe('SeniorityWalk', () => {
       const paid = holders.filter(({ leader }) => leader.has(Flag.holding) && leader.has(Flag.triggered));
       const passedOver: Roster[] = [];
       const recalled: Roster[] = [];
+      let refused: Roster[] = [];
       for (const roster of new Set([...paid, ...rosters])) {
         const isHolder = holders.includes(roster);
         if (passedOver.some((senior) => arePeers(senior, roster))) {
           meet(isHolder ? 'a holder among those passed over' : 'left out');
           if (!isHolder) continue;
+        }
+        if (!isHolder && refused.some((senior) => arePeers(senior, roster) && userOf(senior) === userOf(roster))) {
+          meet('same owner');
+          continue;
         }
         expect(turns.next().value?.leader.serial).toBe(roster.leader.serial);
         if (paid.includes(roster)) meet('paid');
@@ -73,6 +79,10 @@ describe('SeniorityWalk', () => {
         if (dice.chance(0.2)) {
           walk.recall();
           recalled.push(...passedOver.splice(0));
+          refused = [];
+        } else if (dice.chance(0.3)) {
+          walk.passOverOwner();
+          if (!isHolder) refused.push(roster);
         } else if (dice.chance(0.4)) {
           walk.passOverPeers();
           if (!isHolder) passedOver.push(roster);

@@ -1,0 +1,94 @@
+// What a cycle costs is counted in the engine's own units of work, which do not depend on the machine.
+import { describe, expect, it } from 'vitest';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from '../bench/cliff-parts.ts';
+import { fleet, halfHeld, overdueGang, pairs } from '../bench/gang-workloads.ts';
+import { Rig } from '../bench/rig.ts';
+
+const BACKLOG = 2000;
+const partitionOf = (rig: Rig) => rig.engine.cluster.partitions.get('default');
+
+function backlogIn(rig: Rig, ask?: (index: number) => object) {
+  oneAskApplications(rig, BACKLOG, ask);
+  return rig;
+}
+
+describe('a cycle after a release does not visit the backlog', () => {
+  it.each<[string, () => Rig]>([
+    [
+      "behind a user's limit that once refused a small ask",
+      () =>
+        backlogIn(fleet(20, eachUser({ maxresources: { cores: 43_000 } })), (i) => ({
+          resourcePerAlloc: { ...task, cores: i >= 20 && i < 25 ? 1000 : 4000 },
+        })),
+    ],
+    [
+      'in queues that are at their max',
+      () => {
+        const queues = Array.from({ length: BACKLOG }, (_, i) => ({ name: `q${i}`, resources: { max: task } }));
+        const rig = fleet(BACKLOG / 4, queues);
+        rig.applications(BACKLOG, (i) => ({ queueName: `root.q${i}` }));
+        rig.asks(2 * BACKLOG, (i) => ({ applicationID: `app-${i % BACKLOG}`, resourcePerAlloc: task }));
+        return rig;
+      },
+    ],
+    [
+      'behind a hold that one hopeless ask outranks',
+      () => backlogIn(halfHeld(20), (i) => (i ? {} : { priority: 1, resourcePerAlloc: { gpu: 1 } })),
+    ],
+    [
+      'behind a hold, with a guarantee to spare of one type only',
+      () => {
+        const queues = [{ name: 'a', resources: { guaranteed: { cores: 4000, ram: 1e9 } } }, { name: 'b' }];
+        return backlogIn(halfHeld(20, queues, 'root.b'));
+      },
+    ],
+    [
+      "of gangs behind their user's limit",
+      () => {
+        const rig = fleet(20, eachUser({ maxresources: { cores: 32_000 } }));
+        pairs(rig, BACKLOG, task);
+        rig.cycle(61);
+        return rig;
+      },
+    ],
+  ])('%s', (_, prepare) => {
+    const rig = prepare();
+    rig.churn(20, 2);
+    rig.release(rig.running.splice(0, 2));
+    const waiting = partitionOf(rig).pendingAsks;
+    expect(rig.engine.schedule(rig.now + 1000, BACKLOG / 20)).toBe(true);
+    expect(partitionOf(rig).pendingAsks).toBeLessThan(waiting);
+  });
+});
+
+describe('a placement does not lead to a look at every overdue gang', () => {
+  it('when it starts an application', () => {
+    const rig = fleet(200, eachUser({ maxapplications: BACKLOG }));
+    overdueGang(rig, 2, 64_000);
+    oneAskApplications(rig, 200);
+    expect(rig.engine.schedule(rig.now, 400)).toBe(true);
+    expect(partitionOf(rig).pendingAsks).toBe(2);
+  });
+
+  it('when it is on a held node', () => {
+    const rig = halfHeld(200, leaf);
+    rig.applications(1, inLeaf);
+    rig.asks(600, () => ({ resourcePerAlloc: task, priority: 1 }));
+    expect(rig.engine.schedule(rig.now, 1200)).toBe(true);
+    expect(partitionOf(rig).pendingAsks).toBe(100);
+  });
+});
+
+describe('a backlog without budget for signals', () => {
+  it('is looked at again only when its quota has room to spare', () => {
+    const rig = new Rig([{ name: 'a', resources: { max: { cores: 40_000 } } }]);
+    rig.nodes(2, () => machine());
+    backlogIn(rig).cycle();
+    const { unsignalled, applications } = partitionOf(rig);
+    const { parked } = applications.get('app-100').unsignalled;
+    rig.churn(3, 2);
+    expect([applications.get('app-100').unsignalled.parked === parked, parked.applications.size]).toEqual([true, 1984]);
+    rig.release(rig.running.splice(0, 1));
+    expect(unsignalled.takeHopeful()).toHaveLength(1984);
+  });
+});
