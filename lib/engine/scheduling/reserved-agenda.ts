@@ -1,4 +1,5 @@
 import type { Ask } from '../applications/ask.ts';
+import { hasQuota } from '../limits/gates.ts';
 import type { Node } from '../nodes/node.ts';
 import type { NodeIndex } from '../nodes/node-index.ts';
 import { fits } from '../resources/vector.ts';
@@ -50,7 +51,8 @@ export class ReservedAgenda {
   }
 
   wakeForPhase(areNodesHeld: boolean): void {
-    this.wake([...this.#putOff]);
+    // The phase frees no quota, and this test costs a small part of a turn in the order.
+    this.wake([...this.#putOff].filter(hasQuota));
     for (const { reservations } of this.#changedNodes) this.wake(reservations);
     this.#changedNodes.clear();
     if (areNodesHeld) this.wake(this.#homeless.takeFitting((size) => this.#index.mayHoldOnHeld(size)));
