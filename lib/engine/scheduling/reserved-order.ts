@@ -17,6 +17,8 @@ interface Branch {
 }
 
 const URGENT: Sieve = { admits: (_least, flags) => flags === ALWAYS };
+/** Putting an ask to sleep and waking it costs about as much as this many looks at a summary. */
+const LOOKS_PER_SLEEP = 256;
 
 /** Reserved asks under their applications and queues, in the agenda's order. It follows the agenda only when asked. */
 export class ReservedOrder {
@@ -25,6 +27,7 @@ export class ReservedOrder {
   readonly #branches = new Map<Queue, Branch>();
   readonly #staleApplications = new Set<Application>();
   readonly #staleQueues = new Set<Queue>();
+  #looks = 0;
 
   /** An urgent ask is offered whatever its size, and before the others of its application. */
   add(ask: Ask, isUrgent: boolean): void {
@@ -54,24 +57,19 @@ export class ReservedOrder {
     if (this.#branches.size > 0 && this.#branches.has(queue)) this.#staleQueues.add(queue);
   }
 
-  /** An ask with nothing admissible before it, as `OrderedSet.candidate` gives. The agenda must be fresh. */
+  /**
+   * The first admissible ask. Those before it stay, until looking past them has cost as much as putting all to sleep
+   * would: then they are offered too, for the caller to take out. The agenda must be fresh.
+   */
   candidate(root: Queue, sieve: Sieve): Ask | undefined {
     this.refresh();
-    for (let branch = this.#branches.get(root), isRoot = true; branch !== undefined; isRoot = false) {
-      const { applications, children } = branch;
-      let application = applications.candidate(sieve);
-      let child = application ? undefined : children.candidate(sieve);
-      if (!application && !child) {
-        if (isRoot) return undefined;
-        // The summary matched, but no ask does. Any will do: the caller takes it out, which tightens the summary.
-        application = applications.root?.item;
-        child = children.root?.item;
-      }
-      const asks = application && this.#holders.get(application)?.asks;
-      if (asks) return asks.candidate(URGENT) ?? asks.candidate(sieve) ?? asks.root?.item;
-      branch = child && this.#branches.get(child);
-    }
-    return undefined;
+    const patience = LOOKS_PER_SLEEP * this.#entries.size;
+    const ask = this.#search(root, {
+      admits: (least, flags) => ++this.#looks > patience || sieve.admits(least, flags),
+    });
+    const entry = ask && this.#entries.get(ask);
+    if (this.#looks > patience && (entry === undefined || sieve.admits(entry.need, entry.flags))) this.#looks = 0;
+    return ask;
   }
 
   refresh(): void {
@@ -91,6 +89,18 @@ export class ReservedOrder {
     for (const queue of deepestFirst) this.#relistQueue(queue);
     this.#staleApplications.clear();
     this.#staleQueues.clear();
+  }
+
+  #search(queue: Queue, sieve: Sieve): Ask | undefined {
+    const branch = this.#branches.get(queue);
+    const firstOf = (application: Application): Ask | undefined => {
+      const { asks } = this.#holders.get(application) as Holder;
+      return asks.candidate(URGENT) ?? asks.search(sieve, (ask) => ask);
+    };
+    return (
+      branch?.applications.search(sieve, firstOf) ??
+      branch?.children.search(sieve, (child) => this.#search(child, sieve))
+    );
   }
 
   #relistApplication(application: Application): void {

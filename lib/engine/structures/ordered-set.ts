@@ -110,16 +110,20 @@ export class OrderedSet<T> {
     }
   }
 
+  /** The first thing that `pick` makes of an admissible item. Summaries that mislead can make it visit them all. */
+  search<R>(sieve: Sieve, pick: (item: T) => R | undefined, top = this.root): R | undefined {
+    for (let at = top; at !== undefined && sieve.admits(at.least, at.anyFlags); at = at.right) {
+      const earlier = at.left && this.search(sieve, pick, at.left);
+      const found = earlier ?? (sieve.admits(at.need, at.flags) ? pick(at.item) : undefined);
+      if (found !== undefined) return found;
+    }
+    return undefined;
+  }
+
   /** Every admissible item, in order. */
   admitted(sieve: Sieve): T[] {
     const items: T[] = [];
-    const gather = (top: Entry<T> | undefined): void => {
-      for (let at = top; at !== undefined && sieve.admits(at.least, at.anyFlags); at = at.right) {
-        gather(at.left);
-        if (sieve.admits(at.need, at.flags)) items.push(at.item);
-      }
-    };
-    gather(this.root);
+    this.search(sieve, (item) => void items.push(item));
     return items;
   }
 

@@ -73,4 +73,27 @@ describe('ReservedOrder', () => {
       }
     });
   });
+
+  it('offers asks that only look as if they fit once it has passed them over many times, and then starts afresh', () => {
+    const root = aQueue('root');
+    const application = { serial: 0, queue: aQueue('a', root), entry: { rank: 0 }, usageRank: [], lastRank: 0 };
+    const asks = Array.from({ length: 101 }, (_, serial) => {
+      const vector = serial === 100 ? [1, 1] : serial % 2 ? [1, 9] : [9, 1];
+      return { serial, shape: { vector }, application, priority: 0, createdAt: 0 };
+    });
+    const order = new ReservedOrder();
+    for (const ask of asks) order.add(ask, false);
+    const next = () => order.candidate(root, { admits: (least) => fitsIn(least, [5, 5]) });
+
+    let searches = 0;
+    while (searches < 1000 && next() === asks[100]) searches++;
+    expect(searches).toBeGreaterThan(100);
+    for (const ask of asks.slice(0, 100)) {
+      expect(next()).toBe(ask);
+      order.delete(ask);
+    }
+    expect(next()).toBe(asks[100]);
+    order.add(asks[0], false);
+    expect(next()).toBe(asks[100]);
+  });
 });
