@@ -64,6 +64,23 @@ export const gangWorkloads: Record<string, (size: number) => Rig> = {
   "10,000 small gangs behind their user's limit": (size) =>
     waitingGangs(size, 32_000, eachUser({ maxresources: { cores: 6_400_000 } })),
 
+  "10,000 small gangs waiting under their queue's max": (size) =>
+    waitingGangs(size, 32_000, [{ name: 'a', resources: { max: { cores: 48_000_000 * size } } }]),
+
+  '30,000 asks beside 2,500 holds, under one max'(size) {
+    const rig = fleet(10_000 * size, [{ name: 'a', resources: { max: { cores: 1e9 } } }]);
+    rig.applications(1, () => ({ applicationID: 'endless', queueName: 'root.a' }));
+    rig.asks(10_000 * size, () => ({ applicationID: 'endless', resourcePerAlloc: { cores: 17_000 } }));
+    rig.cycle();
+    rig.running = [];
+    pairs(rig, 2500 * size, { cores: 32_000 });
+    rig.cycle(61);
+    rig.asks(30_000 * size, (i) => ({ allocationKey: `small-${i}`, applicationID: 'endless', resourcePerAlloc: task }));
+    rig.churn(20);
+    assert.equal(rig.engine.cluster.partitions.get('default')?.holds.size, 2500 * size);
+    return rig;
+  },
+
   '10,000 small gangs starting beside one that no node can take'(size) {
     const rig = fleet(5000 * size, eachUser({ maxapplications: 100_000 }));
     overdueGang(rig, 2, 64_000);

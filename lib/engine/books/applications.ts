@@ -48,6 +48,10 @@ function bookProgress(application: Application, before: Progress, after: Progres
   if (before.trackedGroup !== after.trackedGroup) {
     if (before.trackedGroup) bookAccounts(application, 'group', before.trackedGroup, -1);
     if (after.trackedGroup) bookAccounts(application, 'group', after.trackedGroup, 1);
+    for (const gang of application.gangs?.values() ?? []) {
+      if (gang.holdingMembers > 0) agenda.holders.changed(gang);
+      if (agenda.overdue.hasGang(gang)) agenda.gangChanged(gang);
+    }
   }
   if (before.isCounted !== after.isCounted) {
     for (const account of application.accounts) bookRunning(account, application, after.isCounted === true);

@@ -74,6 +74,8 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
     node.heldBy = node.heldMembers > 0 ? gang : undefined;
     gang.holdingMembers += sign;
     setMember(partition.holds, gang, gang.holdingMembers > 0);
+    partition.agenda.holders.changed(gang);
+    gang.isHoldSound = false;
     // Asks that outrank the hold may use the node, which some of them could not while it was reserved.
     partition.agenda.loosen();
   } else {
@@ -94,6 +96,7 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
     if (node.heldBy !== undefined) partition.agenda.holdsAreStale = true;
     if (ask.has(Flag.triggered)) partition.promises.update(ask);
   }
+  if (node.heldBy !== undefined) node.heldBy.isHoldSound = false;
   partition.agenda.decisions++;
   partition.nodeIndex.claimsChanged(node);
 }
@@ -207,6 +210,7 @@ export function bookGangMember(ask: Ask, named: Gang, sign: Sign): void {
   ask.gang = gang;
   setMember(ask.status === 'pending' ? gang.waiting : gang.running, ask, sign > 0);
   gang.membersChanged();
+  if (gang.holdingMembers > 0) application.partition.agenda.holders.changed(gang);
   if (gang.waiting.size === 0 && !gang.isRunning) application.gangs.delete(name);
   if (!wasRunning || !gang.isRunning) application.partition.agenda.gangChanged(gang);
   application.partition.unsignalled.reconsider(application);

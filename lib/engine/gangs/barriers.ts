@@ -1,7 +1,8 @@
 import type { Queue } from '../queues/queue.ts';
 import { hasRoom } from '../resources/bound.ts';
-import { at, sumOf, type Vector } from '../resources/vector.ts';
+import { at, type Vector } from '../resources/vector.ts';
 import { obtain } from '../structures/collections.ts';
+import type { Holder } from './holders.ts';
 
 /**
  * What the holds keep from every ask of one leaf, up to some priority, that is not a gang's leader. It never overstates
@@ -16,19 +17,27 @@ export class Barrier {
   readonly #kept: readonly { readonly queue: Queue; readonly quota: Vector }[];
 
   constructor(leaf: Queue, priority: number) {
-    const { holds } = leaf.partition;
+    const { holds, agenda, root } = leaf.partition;
+    const { holders } = agenda;
+    const outranked: Holder[] = [];
+    for (let entry = holders.mostJunior; entry && entry.item.roster.leader.priority < priority; entry = entry.next) {
+      outranked.push(entry.item);
+    }
+    const outrankedIn = (queue: Queue): Holder[] => outranked.filter(({ scopes }) => scopes.includes(queue));
+    const seniorsIn = (queue: Queue): number => holders.countIn(queue) - outrankedIn(queue).length;
     const guarantor = leaf.lineage.find(({ guaranteed }) => guaranteed !== undefined);
-    const senior = [...holds].filter(({ roster }) => roster && priority <= roster.leader.priority);
-    const firm =
-      guarantor && isOwed(guarantor) ? senior.filter((g) => g.application.queue.isWithin(guarantor)) : senior;
+    // Only the holds within this queue are sure not to yield.
+    const firm = guarantor && isOwed(guarantor) ? guarantor : root;
     this.priority = priority;
-    this.isOutranked = senior.length < holds.size;
-    this.#guarantor = firm.length < senior.length ? guarantor : undefined;
+    this.isOutranked = seniorsIn(root) < holds.size;
+    this.#guarantor = seniorsIn(firm) < seniorsIn(root) ? firm : undefined;
     this.#kept = leaf.lineage
       .filter(({ parent, max }) => parent && max)
       .map((queue) => {
-        const within = firm.filter(({ application }) => application.queue.isWithin(queue));
-        return { queue, quota: sumOf(within.map(({ roster }) => roster?.need ?? [])) };
+        const within = queue.isWithin(firm) ? queue : firm;
+        const quota = holders.needIn(within);
+        for (const { roster } of outrankedIn(within)) quota.add(roster.need, -1);
+        return { queue, quota: quota.values };
       });
   }
 

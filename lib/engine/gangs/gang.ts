@@ -1,6 +1,6 @@
 import { groupBy } from '../../group-by.ts';
 import type { Application } from '../applications/application.ts';
-import { type Ask, compareAsks } from '../applications/ask.ts';
+import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
 import { sumOf, type Vector } from '../resources/vector.ts';
 
@@ -31,6 +31,8 @@ export class Gang {
   readonly running = new Set<Ask>();
   /** Waiting members that have a node kept for them. */
   holdingMembers = 0;
+  /** Its hold has been found sound, and neither its members nor its nodes have changed since. */
+  isHoldSound = false;
   #roster: Roster | undefined = undefined;
 
   constructor(application: Application, spec: GangSpec) {
@@ -57,6 +59,7 @@ export class Gang {
 
   membersChanged(): void {
     this.#roster = undefined;
+    this.isHoldSound = false;
   }
 
   /** The value of `gang-same` that a replacement's node must have. Undefined if any will do. */
@@ -75,6 +78,11 @@ export class Gang {
     const value = this.agreedValue;
     return (node) => (value === undefined ? node.attribute(same) !== undefined : node.attribute(same) === value);
   }
+}
+
+/** It has evicted others for the nodes that it holds. */
+export function hasPaid({ leader }: Roster): boolean {
+  return leader.has(Flag.triggered) && leader.has(Flag.holding);
 }
 
 /** Who yields to whom: higher priority first, then the longer wait. */

@@ -3,26 +3,28 @@
 import { accountWithoutRoom, hasHeadroom, mayStart } from '../limits/gates.ts';
 import { chooseGroup } from '../limits/tracking.ts';
 import type { Partition } from '../partition.ts';
-import type { Gang, Roster } from './gang.ts';
+import { type Gang, hasPaid, type Roster } from './gang.ts';
 import { dropHold } from './holds.ts';
-import { hasPaid, SeniorityWalk } from './overdue.ts';
-import { isKeptByHolds, quotasCouldHold } from './precedence.ts';
+import { quotasCouldHold } from './precedence.ts';
+import { SeniorityWalk } from './seniority-walk.ts';
 import { Survey } from './survey.ts';
 
 /** Who else would fail as a gang has, if its turn changed nothing: junior peers, all or only its owner's, or nobody. */
 type Lesson = 'peers' | 'owner' | 'nobody';
 
 export function runHoldPhase(partition: Partition): void {
-  const { agenda, holds } = partition;
+  const { agenda } = partition;
   agenda.holdsAreStale = false;
   const survey = new Survey(partition);
-  const walk = new SeniorityWalk(holds, agenda.overdue);
+  const walk = new SeniorityWalk(agenda.holders, agenda.overdue);
   for (const roster of walk) {
     const before = agenda.decisions;
     const lesson = serve(roster, survey);
     agenda.work += 0.1 + roster.members.length / 20;
-    if (agenda.decisions !== before) walk.recall();
-    else if (lesson === 'peers') walk.passOverPeers();
+    if (agenda.decisions !== before) {
+      walk.recall();
+      survey.forgetObstacles();
+    } else if (lesson === 'peers') walk.passOverPeers();
     else if (lesson === 'owner') walk.passOverOwner();
   }
 }
@@ -35,14 +37,16 @@ function serve(roster: Roster, survey: Survey): Lesson {
   const mayRun = mayStart(application) && !members.some((member) => member.awaitsPlaceholder);
   const isWithinLimits = mayRun && !accountWithoutRoom(application, need);
   const hasRoom = isWithinLimits && hasHeadroom(application.queue, need);
-  const isKept = hasRoom && !hasPaid(roster) && isKeptByHolds(leader, need);
-  if (hasRoom && !isKept && survey.place(roster)) return 'nobody';
+  const obstacle = hasRoom ? survey.place(roster) : 'quota';
+  if (obstacle === undefined) return 'nobody';
   const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(leader, need));
   if (gang.holdingMembers > 0 && !(isViable && survey.stillSuits(roster))) dropHold(gang);
-  if (isViable && gang.holdingMembers === 0 && application.partition.agenda.overdue.has(leader)) survey.hold(roster);
+  const hasKeptHold = gang.holdingMembers > 0;
+  if (isViable && !hasKeptHold && application.partition.agenda.overdue.hasGang(gang)) survey.hold(roster);
   survey.clearWayFor(gang);
+  gang.isHoldSound = hasKeptHold;
   if (!mayRun) return 'nobody';
   // What holds keep from it may be its user's or its group's quota, which its peers need not share.
-  const mayBeItsLimits = application.limited.length > 0 && (!isWithinLimits || !isViable || isKept);
+  const mayBeItsLimits = application.limited.length > 0 && (!isWithinLimits || !isViable || obstacle === 'holds');
   return mayBeItsLimits ? 'owner' : 'peers';
 }

@@ -15,6 +15,15 @@ export interface Ground {
   roomOn(node: Node): Vector;
 }
 
+/** The steps that a search may still take. Below zero it has given up, which proves nothing. */
+export interface Effort {
+  left: number;
+}
+
+export function fullEffort(): Effort {
+  return { left: limits.gangSearchSteps };
+}
+
 /** Members by shape, the shape that takes the largest share of the cluster first. */
 export function largestFirst(members: readonly Ask[]): [Shape, Ask[]][] {
   const capacity = members[0]?.application.partition.capacity;
@@ -26,12 +35,11 @@ export function largestFirst(members: readonly Ask[]): [Shape, Ask[]][] {
 }
 
 /** A node for every member, or undefined if the search finds no way. */
-export function pack({ members, leader }: Roster, ground: Ground): Plan | undefined {
+export function pack({ members, leader }: Roster, ground: Ground, effort = fullEffort()): Plan | undefined {
   const groups = largestFirst(members);
   const same = leader.gang?.spec.same;
   // As many nodes as members are enough for any shape: the other members cannot take them all.
   const lists = groups.map(([shape]) => ground.candidates(shape, same === undefined ? members.length : Infinity));
-  const effort = { left: limits.gangSearchSteps };
   leader.application.partition.agenda.work += lists.reduce((count, list) => count + list.length, 0) / 20;
   if (same === undefined) return search(groups, lists, ground, effort);
   const byValue = lists.map((list) => groupBy(list, (node) => node.attribute(same)));
@@ -48,7 +56,7 @@ function search(
   groups: readonly [Shape, Ask[]][],
   lists: readonly (readonly Node[])[],
   ground: Ground,
-  effort: { left: number },
+  effort: Effort,
 ): Plan | undefined {
   const rooms = new Map<Node, number[]>();
   const roomOn = (node: Node): number[] => obtain(rooms, node, () => [...ground.roomOn(node)]);

@@ -1,18 +1,27 @@
 // What a gang's hold keeps from others, and who may take it all the same.
-import { type Ask, Flag } from '../applications/ask.ts';
+import type { Ask } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Queue } from '../queues/queue.ts';
 import { type Bound, hasRoom } from '../resources/bound.ts';
 import type { Shape } from '../resources/shape.ts';
 import { Total } from '../resources/total.ts';
-import { at, sumOf, type Vector } from '../resources/vector.ts';
-import { compareSeniority, type Gang } from './gang.ts';
+import { at, type Vector } from '../resources/vector.ts';
+import { compareSeniority, type Gang, type Roster } from './gang.ts';
+import type { Holder, Scope } from './holders.ts';
 
-function isUnderGuarantee(leaf: Queue, need: Vector, rival: Queue): boolean {
+/** The queue whose guarantee covers the need, if any. Holders outside it yield. */
+function guarantorOf(leaf: Queue, need: Vector): Queue | undefined {
   const queue = leaf.lineage.find(({ guaranteed }) => guaranteed !== undefined);
-  if (!queue?.guaranteed?.types.some((type) => at(need, type) > 0) || rival.isWithin(queue)) return false;
-  return hasRoom(queue.guaranteed, queue.allocated, need);
+  if (!queue?.guaranteed?.types.some((type) => at(need, type) > 0)) return undefined;
+  return hasRoom(queue.guaranteed, queue.allocated, need) ? queue : undefined;
+}
+
+/** If true of a holder, it is true of all that holder's juniors. */
+function outranks(ask: Ask, held: Roster): boolean {
+  const own = ask.gang?.roster;
+  const isOverdue = own !== undefined && own.since + delays.gangHold <= ask.application.partition.cluster.now;
+  return isOverdue ? compareSeniority(own, held) < 0 : ask.priority > held.leader.priority;
 }
 
 /** Whether `ask`, or the gang that it leads, may take what the holder keeps. */
@@ -21,11 +30,26 @@ export function yieldsTo(holder: Gang, ask: Ask, need: Vector): boolean {
   if (!held || holder === ask.gang) return true;
   // Room that victims were evicted for is nobody else's.
   if (held.leader.awaitsVictims) return false;
+  if (outranks(ask, held)) return true;
+  const guarantor = guarantorOf(ask.application.queue, need);
+  return guarantor !== undefined && !holder.application.queue.isWithin(guarantor);
+}
+
+/** Whether some complete holder that yields passes the test. Its own gang is tested first, then the most junior. */
+function someYielding(ask: Ask, need: Vector, passes: (holder: Holder) => boolean): boolean {
   const { queue, partition } = ask.application;
-  const own = ask.gang?.roster;
-  const isOverdue = own !== undefined && own.since + delays.gangHold <= partition.cluster.now;
-  if (isOverdue ? compareSeniority(own, held) < 0 : ask.priority > held.leader.priority) return true;
-  return isUnderGuarantee(queue, need, holder.application.queue);
+  const { holders } = partition.agenda;
+  const own = ask.gang && holders.of(ask.gang);
+  if (own && passes(own)) return true;
+  const guarantor = guarantorOf(queue, need);
+  const seniorsMayYield = guarantor !== undefined && holders.countIn(guarantor) < holders.countIn(partition.root);
+  for (let entry = holders.mostJunior; entry !== undefined; entry = entry.next) {
+    const holder = entry.item;
+    if (holder === own) continue;
+    if (!seniorsMayYield && !outranks(ask, holder.roster)) return false;
+    if (yieldsTo(holder.gang, ask, need) && passes(holder)) return true;
+  }
+  return false;
 }
 
 /** The first `count` held nodes that have room for the shape, and are the ask's for the taking. */
@@ -34,13 +58,13 @@ export function heldNodesFor(
   need: Vector,
   search: { shape: Shape; count: number; agrees?: (node: Node) => boolean },
 ): Node[] {
-  const { nodeIndex, holds } = ask.application.partition;
+  const { nodeIndex, holds, agenda, root } = ask.application.partition;
   const { shape, count, agrees } = search;
   if (!nodeIndex.mayHoldOnHeld(shape.vector)) return [];
-  const yields = (holder: Gang): boolean => yieldsTo(holder, ask, need);
-  // Holders are far fewer than their nodes.
-  if (!ask.has(Flag.holding) && ![...holds].some(yields)) return [];
-  return nodeIndex.severalHeld(shape, count, (node) => yields(node.heldBy as Gang) && (agrees?.(node) ?? true));
+  const areAllComplete = agenda.holders.countIn(root) === holds.size;
+  if (areAllComplete && !someYielding(ask, need, () => true)) return [];
+  const accepts = (node: Node): boolean => yieldsTo(node.heldBy as Gang, ask, need) && (agrees?.(node) ?? true);
+  return nodeIndex.severalHeld(shape, count, accepts);
 }
 
 export function nodesOf(holder: Gang): Set<Node> {
@@ -67,21 +91,23 @@ const UNUSED = new Total();
  */
 function exceedsQuotas(ask: Ask, need: Vector, countsUsage: boolean): boolean {
   const { application } = ask;
-  let holders: Gang[] | undefined;
-  const exceeds = (bound: Bound | undefined, used: Total, shares: (holder: Gang) => boolean): boolean => {
+  const exceeds = (scope: Scope, bound: Bound | undefined): boolean => {
     if (!bound) return false;
-    holders ??= [...application.partition.holds].filter((holder) => !yieldsTo(holder, ask, need));
-    const kept = sumOf(holders.filter(shares).map((holder) => holder.roster?.need ?? []));
-    const together = need.map((amount, type) => (amount > 0 ? amount + at(kept, type) : 0));
-    return !hasRoom(bound, countsUsage ? used : UNUSED, together);
+    const kept = application.partition.agenda.holders.needIn(scope);
+    const used = countsUsage ? scope.allocated : UNUSED;
+    const isWithin = (): boolean =>
+      bound.types.every(
+        (type) => at(need, type) <= 0 || at(need, type) + kept.at(type) <= bound.total.minus(used, type),
+      );
+    const makesRoom = ({ roster, scopes }: Holder): boolean => {
+      if (scopes.includes(scope)) kept.add(roster.need, -1);
+      return isWithin();
+    };
+    return !isWithin() && !someYielding(ask, need, makesRoom);
   };
   return (
-    application.queue.lineage.some(
-      (queue) => queue.parent && exceeds(queue.max, queue.allocated, (g) => g.application.queue.isWithin(queue)),
-    ) ||
-    application.limited.some((account) =>
-      exceeds(account.limit?.resources, account.allocated, (g) => g.application.accounts.includes(account)),
-    )
+    application.queue.lineage.some((queue) => queue.parent && exceeds(queue, queue.max)) ||
+    application.limited.some((account) => exceeds(account, account.limit?.resources))
   );
 }
 

@@ -4,30 +4,55 @@ import type { Partition } from '../partition.ts';
 import { addTo, fits, NOTHING, sumOf, type Vector } from '../resources/vector.ts';
 import { unreserve } from '../scheduling/reservations.ts';
 import { inArrivalOrder, obtain } from '../structures/collections.ts';
-import { compareSeniority, type Gang, type Roster } from './gang.ts';
+import { compareSeniority, type Gang, hasPaid, type Roster } from './gang.ts';
 import { takeHold } from './holds.ts';
-import { type Ground, type Plan, pack } from './packing.ts';
+import type { Kin, Peers } from './overdue.ts';
+import { fullEffort, type Ground, type Plan, pack } from './packing.ts';
 import { placeGang } from './placement.ts';
-import { nodesOf } from './precedence.ts';
+import { isKeptByHolds, nodesOf } from './precedence.ts';
+
+/** Why a gang that is within its quotas cannot be placed: senior holds keep the quota, or no nodes are to be had. */
+export type Obstacle = 'holds' | 'nodes';
 
 /** What one pass learns about the nodes. Juniors come later and have no more to choose from, so failures carry over. */
 export class Survey {
   readonly #partition: Partition;
   readonly #lastingRooms = new Map<Node, Vector>();
   readonly #unholdable = new Set<string>();
+  readonly #obstacles = new Map<Peers | Kin, Obstacle>();
   #emptiestFirst: Node[] | undefined = undefined;
 
   constructor(partition: Partition) {
     this.#partition = partition;
   }
 
-  place(roster: Roster): boolean {
-    if (!placeGang(roster)) return false;
+  /** Undefined if the gang has been placed. */
+  place(roster: Roster): Obstacle | undefined {
+    const { leader, need } = roster;
+    const gang = hasPaid(roster) ? undefined : this.#partition.agenda.overdue.get(leader);
+    const known = gang && (this.#obstacles.get(gang.peers) ?? this.#obstacles.get(gang.kin));
+    if (known) return known;
+    if (!hasPaid(roster) && isKeptByHolds(leader, need)) {
+      if (gang) this.#obstacles.set(leader.application.limited.length > 0 ? gang.kin : gang.peers, 'holds');
+      return 'holds';
+    }
+    const effort = fullEffort();
+    if (!placeGang(roster, effort)) {
+      if (gang && effort.left >= 0) this.#obstacles.set(gang.peers, 'nodes');
+      return 'nodes';
+    }
     this.#unholdable.clear();
-    return true;
+    return undefined;
   }
 
+  /** Call after any decision. */
+  forgetObstacles(): void {
+    this.#obstacles.clear();
+  }
+
+  /** Whether the gang's nodes will be able to take it in the end. */
   stillSuits({ members, leader }: Roster): boolean {
+    if (leader.gang?.isHoldSound) return true;
     const same = leader.gang?.spec.same;
     const value = same === undefined ? undefined : leader.node?.attribute(same);
     return [...groupBy(members, (member) => member.node)].every(
@@ -41,6 +66,7 @@ export class Survey {
 
   /** A reservation that its node will never have room for would keep the gang from that node for good. */
   clearWayFor(gang: Gang): void {
+    if (gang.isHoldSound) return;
     for (const node of inArrivalOrder(nodesOf(gang))) {
       for (const ask of node.reservations) {
         if (ask.requiredNode === undefined && !fits(ask.shape.vector, this.#lastingRoom(node))) unreserve(ask);

@@ -2,6 +2,7 @@ import type { Application } from '../applications/application.ts';
 import { type Ask, compareAsks } from '../applications/ask.ts';
 import { Barriers } from '../gangs/barriers.ts';
 import type { Gang } from '../gangs/gang.ts';
+import { Holders } from '../gangs/holders.ts';
 import { OverdueGangs } from '../gangs/overdue.ts';
 import type { Node } from '../nodes/node.ts';
 import type { Partition } from '../partition.ts';
@@ -33,6 +34,7 @@ export class Agenda {
   readonly retries = new Alarms<Ask>();
   readonly backoffs = new Timers<Application>(({ serial }) => serial);
   readonly overdue = new OverdueGangs();
+  readonly holders = new Holders();
   readonly barriers = new Barriers();
   readonly swapsDue = new Set<Application>();
   readonly swapsBlocked = new Set<Application>();
@@ -83,6 +85,7 @@ export class Agenda {
 
   roomChanged(node: Node, grew: boolean): void {
     this.reserved.nodeChanged(node);
+    if (node.heldBy !== undefined) node.heldBy.isHoldSound = false;
     if (grew) this.loosen();
   }
 
@@ -133,6 +136,7 @@ export class Agenda {
   forgetRemoved(): void {
     this.refresh();
     this.reserved.order.refresh();
+    this.holders.refresh();
   }
 
   #refreshGangs(): void {

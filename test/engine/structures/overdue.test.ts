@@ -1,7 +1,9 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Flag } from '../../../lib/engine/applications/ask.ts';
 import { compareSeniority, type Gang, type Roster } from '../../../lib/engine/gangs/gang.ts';
-import { OverdueGangs, SeniorityWalk } from '../../../lib/engine/gangs/overdue.ts';
+import { Holders } from '../../../lib/engine/gangs/holders.ts';
+import { OverdueGangs } from '../../../lib/engine/gangs/overdue.ts';
+import { SeniorityWalk } from '../../../lib/engine/gangs/seniority-walk.ts';
 import { type Dice, forSeeds } from '../properties/seeds.ts';
 
 function drawRoster(dice: Dice, serial: number) {
@@ -39,12 +41,31 @@ describe('OverdueGangs', () => {
         }
         const rosters = [...listed.values()].sort(compareSeniority);
         const expected = new Set(rosters.map((a) => serials(rosters.filter((b) => arePeers(a, b))).join()));
-        const groups = [...overdue.peers.values()].map((peers) => serials(peers.admitted({ admits: () => true })));
+        const groups = [...overdue.peers.values()].map((peers) =>
+          serials(peers.all.admitted({ admits: () => true }).map(({ roster }) => roster)),
+        );
         expect(groups.map(String).sort()).toEqual([...expected].sort());
-        expect([overdue.size, overdue.has(leader)]).toEqual([listed.size, listed.has(leader)]);
+        expect([overdue.size, overdue.get(leader)?.roster]).toEqual([listed.size, listed.get(leader)]);
         if (groups.length < listed.size) meet('peers');
       }
     });
+  });
+});
+
+describe('Peers', () => {
+  it("finds the next gang without a look at each of a refused owner's", () => {
+    const overdue = new OverdueGangs();
+    const rosters = Array.from({ length: 1000 }, (_, serial) => {
+      const spec = { user: serial === 990 ? 'cy' : ['ana', 'bo'][serial % 2] };
+      const application = { queue: { serial: 1 }, progress: { trackedGroup: null }, spec };
+      return { leader: { serial, application, priority: 0 }, since: 0, signature: 'small' } as Roster;
+    });
+    for (const roster of rosters) overdue.add(roster);
+    const [ana, bo] = rosters.map(({ leader }) => overdue.get(leader));
+    const refused = new Set([ana.kin, bo.kin]);
+    const looks = vi.spyOn(refused, 'has');
+    expect(ana.peers.next(ana.roster, refused, () => true)?.roster).toBe(rosters[990]);
+    expect(looks.mock.calls.length).toBeLessThan(20);
   });
 });
 
@@ -55,7 +76,9 @@ describe('SeniorityWalk', () => {
       const holders = rosters.filter(() => dice.chance(0.25));
       const overdue = new OverdueGangs();
       for (const roster of rosters) if (!holders.includes(roster) || dice.chance(0.7)) overdue.add(roster);
-      const holds = [...holders.toReversed(), undefined].map((roster) => ({ roster }) as Gang);
+      const holds = new Holders();
+      const application = { queue: { lineage: [] }, accounts: [] };
+      for (const roster of [...holders, undefined]) holds.changed({ roster, application, holdingMembers: 1 } as Gang);
       const walk = new SeniorityWalk(holds, overdue);
       const turns = walk[Symbol.iterator]();
 
