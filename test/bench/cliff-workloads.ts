@@ -111,6 +111,14 @@ export const cliffWorkloads: Record<string, (size: number) => Rig> = {
     return heldBack(size, rig);
   },
 
+  '50,000 applications under a max that leaves room to grow'(size) {
+    const rig = new Rig([{ name: 'a', resources: { max: { cores: 48_000_000 * size } } }]);
+    rig.nodes(1000 * size, () => machine());
+    oneAskApplications(rig, 50_000 * size);
+    rig.churn(200 * size);
+    return rig;
+  },
+
   '10,000 queues at their max'(size) {
     const queues = 10_000 * size;
     const rig = new Rig(times(queues, (i) => ({ name: `q${i}`, resources: { max: { cores: 8000 } } })));

@@ -65,7 +65,7 @@ export const gangWorkloads: Record<string, (size: number) => Rig> = {
     waitingGangs(size, 32_000, eachUser({ maxresources: { cores: 6_400_000 } })),
 
   "10,000 small gangs waiting under their queue's max": (size) =>
-    waitingGangs(size, 32_000, [{ name: 'a', resources: { max: { cores: 48_000_000 * size } } }]),
+    waitingGangs(size, 32_000, [{ name: 'a', resources: { max: { cores: 48_000_000 * size + 32_000 } } }]),
 
   '30,000 asks beside 2,500 holds, under one max'(size) {
     const rig = fleet(10_000 * size, [{ name: 'a', resources: { max: { cores: 1e9 } } }]);

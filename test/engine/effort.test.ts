@@ -1,5 +1,5 @@
 // What a cycle costs is counted in the engine's own units of work, which do not depend on the machine.
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from '../bench/cliff-parts.ts';
 import { fleet, halfHeld, overdueGang, pairs } from '../bench/gang-workloads.ts';
 import { Rig } from '../bench/rig.ts';
@@ -80,15 +80,20 @@ describe('a placement does not lead to a look at every overdue gang', () => {
 });
 
 describe('a backlog without budget for signals', () => {
-  it('is looked at again only when its quota has room to spare', () => {
-    const rig = new Rig([{ name: 'a', resources: { max: { cores: 40_000 } } }]);
+  it.each<[string, (rig: Rig) => void]>([
+    ['of single asks', (rig) => void backlogIn(rig)],
+    ['of gangs, with budget left over for one member', (rig) => pairs(rig, BACKLOG, task)],
+  ])('%s, is looked at only as far as freed budget goes', (_, prepare) => {
+    const rig = new Rig([{ name: 'a', resources: { max: { cores: 100_000 } } }]);
     rig.nodes(2, () => machine());
-    backlogIn(rig).cycle();
-    const { unsignalled, applications } = partitionOf(rig);
-    const { parked } = applications.get('app-100').unsignalled;
+    prepare(rig);
     rig.churn(3, 2);
-    expect([applications.get('app-100').unsignalled.parked === parked, parked.applications.size]).toEqual([true, 1984]);
-    rig.release(rig.running.splice(0, 1));
-    expect(unsignalled.takeHopeful()).toHaveLength(1984);
+    const { unsignalled, root } = partitionOf(rig);
+    const signalled = [...root.signalled.values];
+    const looks = vi.spyOn(unsignalled, 'parkIfRuledOut');
+    rig.churn(3, 2);
+    expect(root.signalled.values).toEqual(signalled);
+    expect(looks.mock.calls.length).toBeGreaterThan(0);
+    expect(looks.mock.calls.length).toBeLessThan(30);
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { aCluster, inGang, keys, pinnedTo, preempting, type Queues, tagged } from './builder.ts';
+import { aCluster, by, inGang, keys, pinnedTo, preempting, type Queues, tagged } from './builder.ts';
 
 const oneZone = { 'fairlead/gang-same': 'si/zone' };
 const lenders: Queues = { a: { guaranteed: 8 }, b: {}, c: {} };
@@ -146,6 +146,35 @@ describe('a gang that has waited a minute', () => {
     c.ask('a', 'g1..3', 2, inGang(3));
     c.wait(60);
     expect(c.ask('b', 'b1..2', 3).placed).toHaveLength(2);
+  });
+
+  it("does not speak for another user's gang when holds keep its own user's quota", () => {
+    const c = aCluster({
+      queues: { a: { limits: [{ users: ['*'], maxresources: { memory: 6 } }] }, b: {} },
+      nodes: { 'n1..4': 2 },
+    });
+    c.ask('b', 'b1..4', 2);
+    c.submit('a#bo', by('bo'));
+    c.ask('a#first', 'f1..2', 2, inGang(2, { 'fairlead/selector': '!ssd' }));
+    c.ask('a#second', 's1..2', 2, inGang(2));
+    c.ask('a#bo', 'o1..2', 2, inGang(2));
+    c.wait(60);
+    expect(c.node('n5..6', 2, { ssd: 'yes' }).placed).toEqual(keys('o1..2'));
+  });
+
+  it('moves when a daemon comes to wait on one of its nodes for room that will never come', () => {
+    const c = aCluster({ nodes: { 'n1..3': 3 } });
+    c.foreign('static', 1, 'n1');
+    c.ask('b', 'b1..3', 2);
+    c.ask('b', 'b4..5', 1);
+    c.ask('a', 'g1..2', 2, inGang(2));
+    expect(c.wait(60).reserved).toEqual(['g1@n1', 'g2@n2']);
+    c.node('tiny', 1);
+    expect(c.ask('c', 'daemon', 3, { ...pinnedTo('n1'), priority: 1 }).reserved).toEqual([
+      'daemon@n1',
+      'g1@n2',
+      'g2@n3',
+    ]);
   });
 
   it('never deadlocks with another', () => {

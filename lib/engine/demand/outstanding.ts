@@ -5,7 +5,7 @@ import { type Ask, Flag } from '../applications/ask.ts';
 import { bookSignal } from '../books/asks.ts';
 import { setFlag } from '../books/changes.ts';
 import type { Partition } from '../partition.ts';
-import { sumOf, type Vector } from '../resources/vector.ts';
+import { leastOf, sumOf, type Vector } from '../resources/vector.ts';
 import { FairWalk } from '../scheduling/fair-walk.ts';
 import { allowancesOf, hasBudget, partyOf } from './budget.ts';
 
@@ -17,28 +17,46 @@ function budgetTest(application: Application): (need: Vector) => boolean {
 }
 
 export function signalOutstanding(partition: Partition): void {
-  const hopeful = partition.unsignalled.takeHopeful();
+  const { agenda, unsignalled } = partition;
+  agenda.refresh();
+  const hopeful = unsignalled.takeHopeful();
   if (hopeful.length === 0) return;
-  for (const application of new FairWalk(partition, hopeful)) {
-    const backlog = application.unsignalled;
-    const isWithinBudget = budgetTest(application);
-    if (!backlog || !isWithinBudget(backlog.floor)) continue;
-    const judged = new Set<Ask>();
-    for (const ask of backlog.inOrder()) {
-      // A gang is judged once, whole. Its leader may have been signalled before another member was replaced.
-      const leader = ask.gang?.roster?.leader;
-      if (leader && !judged.has(leader)) signalGang(leader, isWithinBudget);
-      if (leader) judged.add(leader);
-      else if (partyOf(ask) && isWithinBudget(ask.shape.vector)) signal(ask);
-      if (!isWithinBudget(backlog.floor)) break;
-    }
+  const walk = new FairWalk(partition, hopeful);
+  for (const application of walk) {
+    const parked = application.unsignalled?.parked;
+    unsignalled.unpark(application);
+    unsignalled.parkIfRuledOut(application, signalBacklog(application));
+    const next = parked?.firstAffordable(application.queue);
+    if (next) walk.add(next);
   }
 }
 
-function signalGang(leader: Ask, isWithinBudget: (need: Vector) => boolean): void {
-  const members = partyOf(leader)?.members.filter((member) => !member.has(Flag.signalled)) ?? [];
-  const isReady = members.every((member) => member.has(Flag.attempted));
-  if (isReady && isWithinBudget(sumOf(members.map(({ shape }) => shape.vector)))) members.forEach(signal);
+/** Returns the least that any ask or gang needs which has been left for want of budget. */
+function signalBacklog(application: Application): Vector | undefined {
+  const backlog = application.unsignalled;
+  const isWithinBudget = budgetTest(application);
+  if (!backlog || !isWithinBudget(backlog.floor)) return backlog?.floor;
+  let leastRefused: Vector | undefined;
+  const judged = new Set<Ask>();
+  for (const ask of backlog.inOrder()) {
+    // A gang is judged once, whole. Its leader may have been signalled before another member was replaced.
+    const leader = ask.gang?.roster?.leader;
+    if (leader && judged.has(leader)) continue;
+    if (leader) judged.add(leader);
+    const members = leader ? readyMembers(leader) : partyOf(ask)?.members;
+    if (!members) continue;
+    const need = leader ? sumOf(members.map(({ shape }) => shape.vector)) : ask.shape.vector;
+    if (isWithinBudget(need)) members.forEach(signal);
+    else leastRefused = leastOf(leastRefused ?? need, need);
+    if (!isWithinBudget(backlog.floor)) return backlog.floor;
+  }
+  return leastRefused;
+}
+
+/** The gang's unsignalled members, once all have been attempted. */
+function readyMembers(leader: Ask): Ask[] | undefined {
+  const members = partyOf(leader)?.members.filter((member) => !member.has(Flag.signalled));
+  return members?.every((member) => member.has(Flag.attempted)) ? members : undefined;
 }
 
 function signal(ask: Ask): void {

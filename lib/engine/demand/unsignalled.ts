@@ -4,7 +4,8 @@ import type { Account } from '../limits/account.ts';
 import type { Queue } from '../queues/queue.ts';
 import { leastOf, type Vector } from '../resources/vector.ts';
 import { obtain } from '../structures/collections.ts';
-import { allowanceOf, allowancesOf, hasBudget } from './budget.ts';
+import { allowancesOf, hasBudget } from './budget.ts';
+import { Parked } from './parked.ts';
 
 /** One application's unsignalled asks. Most are signalled in the cycle in which they come, so removal is lazy. */
 export class Backlog {
@@ -37,14 +38,6 @@ export class Backlog {
   }
 }
 
-/** The applications that one quota leaves no budget for. */
-interface Parked {
-  readonly holder: Queue | Account;
-  readonly applications: Set<Application>;
-  /** None of their asks needs less. */
-  floor: Vector;
-}
-
 /** Attempted asks that no autoscaler has heard of, and the applications whose chances have risen since the last look. */
 export class Unsignalled {
   /** Backlogged, and not parked. */
@@ -67,7 +60,7 @@ export class Unsignalled {
   delete({ application }: Ask): void {
     const backlog = application.unsignalled;
     if (backlog === undefined || --backlog.count > 0) return;
-    this.#unpark(application);
+    this.unpark(application);
     application.unsignalled = undefined;
     this.#unparked.delete(application);
     this.#stale.delete(application);
@@ -76,14 +69,16 @@ export class Unsignalled {
   reconsider(application: Application): void {
     const backlog = application.unsignalled;
     if (backlog === undefined || backlog.isStale) return;
-    this.#unpark(application);
+    this.unpark(application);
     backlog.isStale = true;
     this.#stale.add(application);
   }
 
   reconsiderAll(): void {
     this.#areUnparkedStale = true;
-    for (const parked of this.#parked.values()) this.#release(parked);
+    for (const parked of this.#parked.values()) {
+      for (const application of parked.applications) this.reconsider(application);
+    }
   }
 
   budgetFreedBy({ queue, limited }: Application): void {
@@ -92,29 +87,34 @@ export class Unsignalled {
     this.#areUnparkedStale = limited.length > 0 || queue.lineage.some((step) => step.parent && step.max);
   }
 
-  /** The applications that are worth a look. Those that a quota rules out are parked until it has the budget. */
+  /**
+   * The applications that are worth a look. Those that a quota rules out are parked. When it has budget again, only the
+   * first of each leaf is among these, still parked; the walk fetches the others while the budget lasts.
+   */
   takeHopeful(): Application[] {
-    for (const parked of this.#eased) {
-      const allowance = allowanceOf(parked.holder);
-      if (!allowance || hasBudget(allowance, parked.floor)) this.#release(parked);
-    }
-    this.#eased.clear();
     const stale = [...(this.#areUnparkedStale ? this.#unparked : this.#stale)];
     for (const { unsignalled } of this.#stale) if (unsignalled) unsignalled.isStale = false;
     this.#stale.clear();
     this.#areUnparkedStale = false;
-    return stale.filter((application) => !this.#parkIfRuledOut(application));
+    const hopeful = stale.filter((application) => !this.parkIfRuledOut(application, application.unsignalled?.floor));
+    for (const parked of this.#eased) {
+      for (const leaf of parked.leaves) {
+        const first = parked.firstAffordable(leaf);
+        if (first) hopeful.push(first);
+      }
+    }
+    this.#eased.clear();
+    return hopeful;
   }
 
-  #parkIfRuledOut(application: Application): boolean {
+  /** `floor` is the least that it needs of a quota to signal anything. */
+  parkIfRuledOut(application: Application, floor: Vector | undefined): boolean {
     const backlog = application.unsignalled;
-    if (backlog === undefined) return false;
-    const { floor } = backlog;
+    if (backlog === undefined || floor === undefined) return false;
     const holder = allowancesOf(application, application.limited).find((each) => !hasBudget(each, floor))?.holder;
     if (holder === undefined) return false;
-    const parked = obtain(this.#parked, holder, () => ({ holder, applications: new Set<Application>(), floor }));
-    parked.applications.add(application);
-    parked.floor = leastOf(parked.floor, floor);
+    const parked = obtain(this.#parked, holder, () => new Parked(holder));
+    parked.add(application, floor);
     backlog.parked = parked;
     this.#unparked.delete(application);
     return true;
@@ -125,18 +125,15 @@ export class Unsignalled {
     if (parked) this.#eased.add(parked);
   }
 
-  #release({ applications }: Parked): void {
-    for (const application of applications) this.reconsider(application);
-  }
-
-  #unpark(application: Application): void {
-    const backlog = application.unsignalled as Backlog;
-    const { parked } = backlog;
-    if (parked === undefined) return;
+  /** It must then be looked at, or be marked for a look. */
+  unpark(application: Application): void {
+    const backlog = application.unsignalled;
+    const parked = backlog?.parked;
+    if (backlog === undefined || parked === undefined) return;
     backlog.parked = undefined;
     this.#unparked.add(application);
-    parked.applications.delete(application);
-    if (parked.applications.size > 0) return;
+    parked.delete(application);
+    if (parked.size > 0) return;
     this.#parked.delete(parked.holder);
     this.#eased.delete(parked);
   }

@@ -24,7 +24,12 @@ export class FairWalk {
   constructor(partition: Partition, applications: Iterable<Application>) {
     this.#partition = partition;
     partition.agenda.refresh();
-    for (const application of applications) this.#branchOf(application.queue).stops.add({ application, slot: 0 });
+    for (const application of applications) this.add(application);
+  }
+
+  /** Once the walk has begun, it must be of the current application's leaf and come after it. */
+  add(application: Application): void {
+    this.#branchOf(application.queue).stops.add({ application, slot: 0 });
   }
 
   get current(): Application | undefined {

@@ -73,6 +73,7 @@ export function rankApplication(application: Application): void {
   const usageStands = usage === application.usageRank || compareVectors(usage, application.usageRank) === 0;
   if (first === entry.rank && last === application.lastRank && usageStands) return;
   entry.set?.remove(entry);
+  if (application.unsignalled?.parked) application.partition.unsignalled.reconsider(application);
   entry.rank = first;
   application.usageRank = usage;
   application.lastRank = last;
