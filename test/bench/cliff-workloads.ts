@@ -1,10 +1,9 @@
 // Workloads chosen to defeat the engine's shortcuts. `size` multiplies nodes, work and rounds of churn alike.
 import assert from 'node:assert/strict';
-import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from './cliff-parts.ts';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, scatter, task } from './cliff-parts.ts';
 import { Rig } from './rig.ts';
 import { times } from './workloads.ts';
 
-const scatter = (index: number, range: number) => (Math.imul(index + 1, 0x9e3779b1) >>> 8) % range;
 const preemptive = { preemptionPolicy: { allowPreemptSelf: true, allowPreemptOther: true } };
 
 /** A full cluster with a queue `owed` that is guaranteed all of it, and whose asks are old enough to preempt. */

@@ -1,6 +1,6 @@
 // Cliffs that gangs and their holds could cause. `size` multiplies nodes, work and rounds of churn alike.
 import assert from 'node:assert/strict';
-import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from './cliff-parts.ts';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, scatter, task } from './cliff-parts.ts';
 import { Rig } from './rig.ts';
 
 const gang = (name: number, size: number) => ({ 'fairlead/gang': `g${name}`, 'fairlead/gang-size': `${size}` });
@@ -22,6 +22,20 @@ function waitingGangs(size: number, cores: number, queues: object[] = leaf) {
   pairs(rig, 10_000 * size, { cores });
   rig.cycle(61);
   rig.churn(200 * size);
+  return rig;
+}
+
+/** Overdue gangs of ten users, no two of one size, most of which their user's limit has kept from a first try. */
+export function unlikeGangs(count: number) {
+  const rig = fleet(200, eachUser({ maxresources: { cores: 200_000 } }));
+  rig.applications(count, (i) => ({ queueName: 'root.a', ugi: { user: `user${i % 10}` } }));
+  rig.asks(2 * count, (i) => ({
+    applicationID: `app-${i >> 1}`,
+    resourcePerAlloc: { cores: 2000 + scatter(i >> 1, 6000), ram: 1 + (i >> 1) },
+    allocationTags: gang(i >> 1, 2),
+  }));
+  rig.cycle();
+  rig.cycle(61);
   return rig;
 }
 
@@ -66,6 +80,12 @@ export const gangWorkloads: Record<string, (size: number) => Rig> = {
 
   "10,000 small gangs waiting under their queue's max": (size) =>
     waitingGangs(size, 32_000, [{ name: 'a', resources: { max: { cores: 48_000_000 * size + 32_000 } } }]),
+
+  "10,000 small gangs, each of its own size, behind their users' limits"(size) {
+    const rig = unlikeGangs(10_000 * size);
+    rig.churn(20 * size);
+    return rig;
+  },
 
   '30,000 asks beside 2,500 holds, under one max'(size) {
     const rig = fleet(10_000 * size, [{ name: 'a', resources: { max: { cores: 1e9 } } }]);

@@ -1,7 +1,7 @@
 // What a cycle costs is counted in the engine's own units of work, which do not depend on the machine.
 import { describe, expect, it, vi } from 'vitest';
 import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from '../bench/cliff-parts.ts';
-import { fleet, halfHeld, overdueGang, pairs } from '../bench/gang-workloads.ts';
+import { fleet, halfHeld, overdueGang, pairs, unlikeGangs } from '../bench/gang-workloads.ts';
 import { Rig } from '../bench/rig.ts';
 
 const BACKLOG = 2000;
@@ -57,6 +57,16 @@ describe('a cycle after a release does not visit the backlog', () => {
     rig.release(rig.running.splice(0, 2));
     const waiting = partitionOf(rig).pendingAsks;
     expect(rig.engine.schedule(rig.now + 1000, BACKLOG / 20)).toBe(true);
+    expect(partitionOf(rig).pendingAsks).toBeLessThan(waiting);
+  });
+});
+
+describe('a failed turn does not lead to a look at every overdue gang', () => {
+  it("when its user's limit first lets it try", () => {
+    const rig = unlikeGangs(BACKLOG);
+    rig.release(rig.running.splice(0, 60));
+    const waiting = partitionOf(rig).pendingAsks;
+    expect(rig.engine.schedule(rig.now + 1000, 5 * BACKLOG)).toBe(true);
     expect(partitionOf(rig).pendingAsks).toBeLessThan(waiting);
   });
 });

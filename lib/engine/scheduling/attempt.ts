@@ -10,7 +10,7 @@ import { preemptForQueue } from '../preemption/queue.ts';
 import { fits } from '../resources/vector.ts';
 import { inArrivalOrder } from '../structures/collections.ts';
 import type { Line } from './line.ts';
-import { preemptsAt, relist, reservesAt } from './listing.ts';
+import { preemptsAt, relist, relistAfterMiss, reservesAt } from './listing.ts';
 import { findNode } from './node-search.ts';
 import { place } from './place.ts';
 import { reportFitsAgain, reportOverQueueMax, reportOverUserLimit } from './refusals.ts';
@@ -29,7 +29,7 @@ export function attempt(ask: Ask): void {
     application.partition.agenda.sleepers.add(line, account);
   } else {
     reportOverUserLimit(ask);
-    relist(ask);
+    relistAfterMiss(ask);
   }
 }
 
@@ -56,7 +56,8 @@ function followMiss(ask: Ask, { line, roster, failure }: Miss): void {
   if (isNew && failure === 'nodes' && !hasPreempted && application.queue.settings.backoffMisses > 0) {
     revise(application, { misses: (application.progress.misses ?? 0) + 1 });
   }
-  if (isNew || mayPreempt) relist(ask);
+  if (hasPreempted) relist(ask);
+  else if (isNew || mayPreempt) relistAfterMiss(ask);
   if (failure === undefined || hasPreempted || line === undefined || ask.line !== line) return;
   if (failure === 'nodes' && !ask.gang) agenda.sleepers.addForNode(line);
   else agenda.sleepers.add(line);

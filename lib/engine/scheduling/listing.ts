@@ -31,6 +31,13 @@ export function unlist(ask: Ask): void {
 
 /** Call after anything that the ask's prospect depends on has changed. */
 export function relist(ask: Ask): void {
+  relistAfterMiss(ask);
+  const { agenda } = ask.application.partition;
+  if (ask.gang !== undefined && agenda.overdue.get(ask)) agenda.holdsAreStale = true;
+}
+
+/** A failed turn changes nothing that the hold phase reads, so it calls for no new pass over the overdue gangs. */
+export function relistAfterMiss(ask: Ask): void {
   if (ask.status !== 'pending') return;
   const { gang } = ask;
   ask.application.partition.cluster.journal.relisted(ask);
@@ -51,7 +58,6 @@ function list(ask: Ask, roster: Roster | undefined, holdsAt: number): void {
   const isOverdue = roster !== undefined && holdsAt <= now;
   if (isOverdue) agenda.overdue.add(roster);
   else if (ask.gang !== undefined) agenda.overdue.delete(ask);
-  agenda.holdsAreStale ||= isOverdue;
   let alarmAt = holdsAt > now ? holdsAt : Infinity;
   if (!ask.has(Flag.attempted)) {
     file(ask, ask.has(Flag.overUserLimit) ? Prospect.attention : Prospect.firstVisit);
