@@ -88,15 +88,17 @@ function bookQueueSlots(application: Application, before: Progress, after: Progr
   const { agenda } = application.partition;
   if ((isLimited && moreRunning + moreStarting < 0) || before.state === 'Resuming') agenda.loosen();
   // With a slot, its gangs may hold nodes and its reservations may be served.
-  agenda.holdsAreStale ||= hasSeniorGang(application);
+  advanceSeniorGangs(application);
   if (before.state === 'Accepted' && application.limited.length > 0) agenda.reservationsAreStale = true;
   if (before.state === 'Resuming') agenda.swapsDue.add(application);
 }
 
-/** Whether the hold phase has anything of this application's to serve. */
-function hasSeniorGang({ gangs, partition }: Application): boolean {
-  if (gangs === undefined) return false;
-  return [...gangs.values()].some((gang) => gang.holdingMembers > 0 || partition.agenda.overdue.hasGang(gang));
+/** Brings those of its gangs that the hold phase serves to that phase's notice. */
+function advanceSeniorGangs({ gangs, partition: { agenda } }: Application): void {
+  if (gangs === undefined) return;
+  for (const gang of gangs.values()) {
+    if (gang.holdingMembers > 0 || agenda.overdue.hasGang(gang)) agenda.advancedGangs.add(gang);
+  }
 }
 
 function bookRunning(account: Account, application: Application, isCounted: boolean): void {
@@ -105,7 +107,8 @@ function bookRunning(account: Account, application: Application, isCounted: bool
   if (!account.limit?.applications) return;
   const { agenda, holds } = application.partition;
   // Taking the last slot ends the hold of a gang that needed it.
-  agenda.holdsAreStale ||= (holds.size > 0 && freeAccountSlots(account) <= 0) || hasSeniorGang(application);
+  agenda.holdsAreStale ||= holds.size > 0 && freeAccountSlots(account) <= 0;
+  advanceSeniorGangs(application);
   if (isCounted) return;
   agenda.sleepers.wakeIn(account);
   agenda.loosen();

@@ -76,8 +76,8 @@ export function bookClaim(ask: Ask, node: Node, sign: Sign): void {
     setMember(partition.holds, gang, gang.holdingMembers > 0);
     partition.agenda.holders.changed(gang);
     gang.isHoldSound = false;
-    // Asks that outrank the hold may use the node, which some of them could not while it was reserved.
-    partition.agenda.loosen();
+    if (sign > 0) partition.agenda.holdTaken(gang);
+    else partition.agenda.loosen();
   } else {
     node.reservations = sign > 0 ? [...node.reservations, ask] : node.reservations.filter((other) => other !== ask);
     setMember(partition.reserved, ask, sign > 0);

@@ -5,12 +5,34 @@ import { chooseGroup } from '../limits/tracking.ts';
 import type { Partition } from '../partition.ts';
 import { type Gang, hasPaid, type Roster } from './gang.ts';
 import { dropHold } from './holds.ts';
-import { quotasCouldHold } from './precedence.ts';
+import { planGang } from './placement.ts';
+import { areQuotasOverbooked, nodesOf, quotasCouldHold } from './precedence.ts';
 import { SeniorityWalk } from './seniority-walk.ts';
 import { Survey } from './survey.ts';
 
 /** Who else would fail as a gang has, if its turn changed nothing: junior peers, all or only its owner's, or nobody. */
 type Lesson = 'peers' | 'owner' | 'nobody';
+
+export function isHoldPhaseDue(partition: Partition): boolean {
+  const { agenda, holds } = partition;
+  if (agenda.advancedGangs.size > 0) {
+    agenda.holdsAreStale ||= ![...agenda.advancedGangs].every(onlyAwaitsVictims);
+    agenda.advancedGangs.clear();
+  }
+  return agenda.holdsAreStale && agenda.overdue.size + holds.size > 0;
+}
+
+/** True only if its own turn would change nothing, and its hold costs no other gang its own. */
+function onlyAwaitsVictims(gang: Gang): boolean {
+  const { roster, application } = gang;
+  if (!roster || !hasPaid(roster) || !mayRun(roster) || areQuotasOverbooked(application)) return false;
+  const hasNodesToItself = [...nodesOf(gang)].every(({ reservations }) => reservations.length === 0);
+  return hasNodesToItself && new Survey(application.partition).stillSuits(roster) && !planGang(roster);
+}
+
+function mayRun({ leader, members }: Roster): boolean {
+  return mayStart(leader.application) && !members.some((member) => member.awaitsPlaceholder);
+}
 
 export function runHoldPhase(partition: Partition): void {
   const { agenda } = partition;
@@ -30,22 +52,22 @@ export function runHoldPhase(partition: Partition): void {
 }
 
 function serve(roster: Roster, survey: Survey): Lesson {
-  const { leader, members, need } = roster;
+  const { leader, need } = roster;
   const { application } = leader;
   const gang = leader.gang as Gang;
   chooseGroup(application);
-  const mayRun = mayStart(application) && !members.some((member) => member.awaitsPlaceholder);
-  const isWithinLimits = mayRun && !accountWithoutRoom(application, need);
+  const isReady = mayRun(roster);
+  const isWithinLimits = isReady && !accountWithoutRoom(application, need);
   const hasRoom = isWithinLimits && hasHeadroom(application.queue, need);
   const obstacle = hasRoom ? survey.place(roster) : 'quota';
   if (obstacle === undefined) return 'nobody';
-  const isViable = mayRun && (hasPaid(roster) || quotasCouldHold(leader, need));
+  const isViable = isReady && (hasPaid(roster) || quotasCouldHold(leader, need));
   if (gang.holdingMembers > 0 && !(isViable && survey.stillSuits(roster))) dropHold(gang);
   const hasKeptHold = gang.holdingMembers > 0;
   if (isViable && !hasKeptHold && application.partition.agenda.overdue.hasGang(gang)) survey.hold(roster);
   survey.clearWayFor(gang);
   gang.isHoldSound = hasKeptHold;
-  if (!mayRun) return 'nobody';
+  if (!isReady) return 'nobody';
   // What holds keep from it may be its user's or its group's quota, which its peers need not share.
   const mayBeItsLimits = application.limited.length > 0 && (!isWithinLimits || !isViable || obstacle === 'holds');
   return mayBeItsLimits ? 'owner' : 'peers';

@@ -1,4 +1,5 @@
 // What a gang's hold keeps from others, and who may take it all the same.
+import type { Application } from '../applications/application.ts';
 import type { Ask } from '../applications/ask.ts';
 import { delays } from '../delays.ts';
 import type { Node } from '../nodes/node.ts';
@@ -6,7 +7,7 @@ import type { Queue } from '../queues/queue.ts';
 import { type Bound, hasRoom } from '../resources/bound.ts';
 import type { Shape } from '../resources/shape.ts';
 import { Total } from '../resources/total.ts';
-import { at, type Vector } from '../resources/vector.ts';
+import { at, fits, type Vector } from '../resources/vector.ts';
 import { compareSeniority, type Gang, type Roster } from './gang.ts';
 import type { Holder, Scope } from './holders.ts';
 
@@ -52,19 +53,29 @@ function someYielding(ask: Ask, need: Vector, passes: (holder: Holder) => boolea
   return false;
 }
 
+/** False only if no hold yields to the ask but that of its own gang. */
+function othersMayYield(ask: Ask, need: Vector): boolean {
+  const { holds, agenda, root } = ask.application.partition;
+  const areAllComplete = agenda.holders.countIn(root) === holds.size;
+  return !areAllComplete || someYielding(ask, need, ({ gang }) => gang !== ask.gang);
+}
+
 /** The first `count` held nodes that have room for the shape, and are the ask's for the taking. */
 export function heldNodesFor(
   ask: Ask,
   need: Vector,
   search: { shape: Shape; count: number; agrees?: (node: Node) => boolean },
 ): Node[] {
-  const { nodeIndex, holds, agenda, root } = ask.application.partition;
-  const { shape, count, agrees } = search;
+  const { nodeIndex } = ask.application.partition;
+  const { shape, count, agrees = () => true } = search;
   if (!nodeIndex.mayHoldOnHeld(shape.vector)) return [];
-  const areAllComplete = agenda.holders.countIn(root) === holds.size;
-  if (areAllComplete && !someYielding(ask, need, () => true)) return [];
-  const accepts = (node: Node): boolean => yieldsTo(node.heldBy as Gang, ask, need) && (agrees?.(node) ?? true);
-  return nodeIndex.severalHeld(shape, count, accepts);
+  if (othersMayYield(ask, need)) {
+    return nodeIndex.severalHeld(shape, count, (node) => yieldsTo(node.heldBy as Gang, ask, need) && agrees(node));
+  }
+  return ownNodes(ask)
+    .filter((node) => fits(shape.vector, node.available) && shape.constraint.allows(node) && agrees(node))
+    .sort(nodeIndex.order.compare)
+    .slice(0, count);
 }
 
 export function nodesOf(holder: Gang): Set<Node> {
@@ -73,14 +84,18 @@ export function nodesOf(holder: Gang): Set<Node> {
   return nodes;
 }
 
+function usableNodesOf(holder: Gang): Node[] {
+  return [...nodesOf(holder)].filter((node) => node.spec.schedulable && node.reservations.length === 0);
+}
+
+function ownNodes({ gang }: Ask): Node[] {
+  return gang !== undefined && gang.holdingMembers > 0 ? usableNodesOf(gang) : [];
+}
+
 /** Held nodes that are the ask's for the taking. */
 export function nodesYieldedTo(ask: Ask, need: Vector): Node[] {
-  const nodes: Node[] = [];
-  for (const holder of ask.application.partition.holds) {
-    if (!yieldsTo(holder, ask, need)) continue;
-    for (const node of nodesOf(holder)) if (node.spec.schedulable && node.reservations.length === 0) nodes.push(node);
-  }
-  return nodes;
+  if (!othersMayYield(ask, need)) return ownNodes(ask);
+  return [...ask.application.partition.holds].filter((holder) => yieldsTo(holder, ask, need)).flatMap(usableNodesOf);
 }
 
 const UNUSED = new Total();
@@ -120,4 +135,14 @@ export function isKeptByHolds(ask: Ask, need: Vector): boolean {
 /** Whether the quotas could take the gang, beside those before it, once all running work has ended. */
 export function quotasCouldHold(leader: Ask, need: Vector): boolean {
   return !exceedsQuotas(leader, need, false);
+}
+
+/** Whether the holders together need more than one of the application's quotas, so that some may have to let go. */
+export function areQuotasOverbooked({ queue: leaf, limited, partition }: Application): boolean {
+  const isOver = (scope: Scope, bound: Bound | undefined): boolean =>
+    !hasRoom(bound, UNUSED, partition.agenda.holders.needIn(scope).values);
+  return (
+    leaf.lineage.some((queue) => queue.parent && isOver(queue, queue.max)) ||
+    limited.some((account) => isOver(account, account.limit?.resources))
+  );
 }

@@ -42,6 +42,8 @@ export class Agenda {
   readonly sleepers: Sleepers;
   reservationsAreStale = false;
   holdsAreStale = false;
+  /** Gangs with a new hold or slot, which may call for the hold phase although nothing has loosened. */
+  readonly advancedGangs = new Set<Gang>();
   /** Rises with every change to what is placed, reserved or being released. */
   decisions = 0;
   /** How many of those began or ended an ask's own reservation. */
@@ -76,6 +78,12 @@ export class Agenda {
 
   gangChanged(gang: Gang): void {
     this.#staleGangs.add(gang);
+  }
+
+  /** A hold gives nobody else anything, so it wakes nobody. */
+  holdTaken(gang: Gang): void {
+    this.advancedGangs.add(gang);
+    this.barriers.clear();
   }
 
   /** Root's max has moved, and with it any queue's share. */
@@ -137,6 +145,8 @@ export class Agenda {
     this.refresh();
     this.reserved.order.refresh();
     this.holders.refresh();
+    this.holdsAreStale ||= this.advancedGangs.size > 0;
+    this.advancedGangs.clear();
   }
 
   #refreshGangs(): void {

@@ -1,6 +1,6 @@
 import { delays } from '../delays.ts';
 import { signalOutstanding } from '../demand/outstanding.ts';
-import { runHoldPhase } from '../gangs/hold-phase.ts';
+import { isHoldPhaseDue, runHoldPhase } from '../gangs/hold-phase.ts';
 import type { Partition } from '../partition.ts';
 import { runSwapPhase } from '../placeholders/swap-phase.ts';
 import { enforceQuotas } from '../preemption/quota.ts';
@@ -20,7 +20,7 @@ export function decide(partition: Partition, work: number): number {
   while (agenda.work < work) {
     agenda.refresh();
     if (agenda.reservationsAreStale && partition.reserved.size > 0) runReservedPhase(partition, work);
-    else if (agenda.holdsAreStale && agenda.overdue.size + partition.holds.size > 0) runHoldPhase(partition);
+    else if (isHoldPhaseDue(partition)) runHoldPhase(partition);
     else if (agenda.swapsDue.size > 0) runSwapPhase(partition, work);
     else if (takeNormalStep(partition, hope) || dropExpiredReservations(partition)) agenda.work++;
     else return Math.max(1, work - agenda.work);
