@@ -1,10 +1,8 @@
 // Workloads chosen to defeat the engine's shortcuts. `size` multiplies nodes, work and rounds of churn alike.
 import assert from 'node:assert/strict';
-import { eachUser, inLeaf, leaf, machine, oneAskApplications, scatter, task } from './cliff-parts.ts';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, preemptive, scatter, task } from './cliff-parts.ts';
 import { Rig } from './rig.ts';
 import { times } from './workloads.ts';
-
-const preemptive = { preemptionPolicy: { allowPreemptSelf: true, allowPreemptOther: true } };
 
 /** A full cluster with a queue `owed` that is guaranteed all of it, and whose asks are old enough to preempt. */
 function contested(size: number, borrower: object, ask: (index: number) => object) {

@@ -1,6 +1,6 @@
 // Cliffs that gangs and their holds could cause. `size` multiplies nodes, work and rounds of churn alike.
 import assert from 'node:assert/strict';
-import { eachUser, inLeaf, leaf, machine, oneAskApplications, scatter, task } from './cliff-parts.ts';
+import { eachUser, inLeaf, leaf, machine, oneAskApplications, preemptive, scatter, task } from './cliff-parts.ts';
 import { Rig } from './rig.ts';
 
 const gang = (name: number, size: number) => ({ 'fairlead/gang': `g${name}`, 'fairlead/gang-size': `${size}` });
@@ -11,9 +11,14 @@ export function fleet(nodes: number, queues: object[] = leaf) {
   return rig;
 }
 
-export function pairs(rig: Rig, count: number, resourcePerAlloc: object) {
+export function pairs(rig: Rig, count: number, resourcePerAlloc: object, more: object = {}) {
   rig.applications(count, inLeaf);
-  rig.asks(2 * count, (i) => ({ applicationID: `app-${i >> 1}`, resourcePerAlloc, allocationTags: gang(i >> 1, 2) }));
+  rig.asks(2 * count, (i) => ({
+    applicationID: `app-${i >> 1}`,
+    resourcePerAlloc,
+    allocationTags: gang(i >> 1, 2),
+    ...more,
+  }));
   rig.cycle();
 }
 
@@ -36,6 +41,26 @@ export function unlikeGangs(count: number) {
   }));
   rig.cycle();
   rig.cycle(61);
+  return rig;
+}
+
+/** A full cluster, and pairs that may preempt in a queue that is guaranteed all of it. */
+export function owedGangs(count: number) {
+  const nodes = 2.5 * count;
+  const rig = fleet(nodes, [{ name: 'a', resources: { guaranteed: { cores: 32_000 * nodes } } }, { name: 'b' }]);
+  rig.applications(1, () => ({ applicationID: 'borrower', queueName: 'root.b' }));
+  rig.asks(8 * nodes, () => ({ applicationID: 'borrower', resourcePerAlloc: task, ...preemptive }));
+  rig.cycle();
+  pairs(rig, count, { cores: 8000 }, preemptive);
+  return rig;
+}
+
+function evictingGangs(size: number, afterSeconds: number) {
+  const rig = owedGangs(2000 * size);
+  rig.cycle(afterSeconds);
+  assert.equal(rig.evictions, 8000 * size);
+  rig.release(rig.evicted.splice(0), 'PREEMPTED_BY_SCHEDULER');
+  rig.cycle(1);
   return rig;
 }
 
@@ -86,6 +111,10 @@ export const gangWorkloads: Record<string, (size: number) => Rig> = {
     rig.churn(20 * size);
     return rig;
   },
+
+  '2,000 small gangs that each evict four': (size) => evictingGangs(size, 31),
+
+  '2,000 small gangs that each give up a hold to evict four': (size) => evictingGangs(size, 61),
 
   '30,000 asks beside 2,500 holds, under one max'(size) {
     const rig = fleet(10_000 * size, [{ name: 'a', resources: { max: { cores: 1e9 } } }]);

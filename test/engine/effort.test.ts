@@ -1,7 +1,7 @@
 // What a cycle costs is counted in the engine's own units of work, which do not depend on the machine.
 import { describe, expect, it, vi } from 'vitest';
 import { eachUser, inLeaf, leaf, machine, oneAskApplications, task } from '../bench/cliff-parts.ts';
-import { fleet, halfHeld, overdueGang, pairs, unlikeGangs } from '../bench/gang-workloads.ts';
+import { fleet, halfHeld, overdueGang, owedGangs, pairs, unlikeGangs } from '../bench/gang-workloads.ts';
 import { Rig } from '../bench/rig.ts';
 
 const BACKLOG = 2000;
@@ -68,6 +68,14 @@ describe('a failed turn does not lead to a look at every overdue gang', () => {
     const waiting = partitionOf(rig).pendingAsks;
     expect(rig.engine.schedule(rig.now + 1000, 5 * BACKLOG)).toBe(true);
     expect(partitionOf(rig).pendingAsks).toBeLessThan(waiting);
+  });
+});
+
+describe("a gang's preemption", () => {
+  it('does not lead to a look at the gangs that have preempted before it', () => {
+    const rig = owedGangs(400);
+    expect(rig.engine.schedule(rig.now + 31_000, 40 * 400)).toBe(true);
+    expect(partitionOf(rig).holds.size).toBe(400);
   });
 });
 

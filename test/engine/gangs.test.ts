@@ -203,6 +203,21 @@ describe('gangs and preemption', () => {
     expect(c.release('v3', 'PREEMPTED_BY_SCHEDULER').placed).toEqual(keys('g1..3'));
   });
 
+  it.each([
+    [8, ['n1', 'n2', 'n3', 'n4']],
+    [7, ['n3', 'n4']],
+  ])('under a max of %i, a gang that has evicted and a junior holder keep %j', (max, held) => {
+    const c = aCluster({ queues: { a: { guaranteed: 4, max }, b: {} }, nodes: { 'n1..4': 2 } });
+    c.ask('b', 'safe1..2', 2, { priority: 9 });
+    c.ask('b', 'v1..2', 2);
+    c.ask('a', 'junior1..2', 2, inGang(2));
+    expect(c.wait(60).reserved).toEqual(['junior1@n1', 'junior2@n2']);
+    c.ask('a#2', 'g1..2', 2, { ...inGang(2), ...preempting, priority: 1 });
+    expect(c.wait(30).victims).toEqual(keys('v1..2'));
+    const nodes = [...c.engine.cluster.partitions.get('default').nodes.values()];
+    expect(nodes.filter(({ heldBy }) => heldBy).map(({ id }) => id)).toEqual(held);
+  });
+
   it('a gang evicts nothing if part of it would still not fit', () => {
     expect(contested(pinnedTo('n3')).wait(30).victims).toEqual([]);
   });
