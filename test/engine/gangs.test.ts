@@ -186,6 +186,28 @@ describe('a gang that has waited a minute', () => {
   });
 });
 
+describe('a hold ends', () => {
+  it('when a placement uses up the guarantee that won it its quota', () => {
+    const queues = { p: { max: 10, queues: { a: { guaranteed: 6 }, b: {} } }, v: {} };
+    const c = aCluster({ queues, nodes: { 'n1..4': 3 } });
+    c.ask('v', 'v1..4', 3);
+    c.node('small', 1);
+    c.ask('p.b', 'senior1..2', 3, inGang(2));
+    c.wait(1);
+    c.ask('p.a', 'junior1..2', 3, inGang(2));
+    expect(c.wait(60).reserved).toHaveLength(4);
+    expect(c.ask('p.a#2', 'x', 1)).toMatchObject({ placed: ['x'], unreserved: ['junior1@n3', 'junior2@n4'] });
+  });
+
+  it('when its members come to wait for a placeholder', () => {
+    const c = aCluster({ nodes: { 'n1..2': 3 } });
+    c.ask('b', 'v1..2', 3);
+    c.ask('a', 'g1..2', 3, { ...inGang(2), taskGroupName: 'w' });
+    expect(c.wait(60).reserved).toEqual(['g1@n1', 'g2@n2']);
+    expect(c.ask('a', 'ph', 3, { placeholder: true, taskGroupName: 'w' }).unreserved).toEqual(['g1@n1', 'g2@n2']);
+  });
+});
+
 describe('gangs and preemption', () => {
   function contested(lastVictim = {}) {
     const c = aCluster({ queues: lenders, nodes: { 'n1..3': 2 } });
@@ -216,6 +238,38 @@ describe('gangs and preemption', () => {
     expect(c.wait(30).victims).toEqual(keys('v1..2'));
     const nodes = [...c.engine.cluster.partitions.get('default').nodes.values()];
     expect(nodes.filter(({ heldBy }) => heldBy).map(({ id }) => id)).toEqual(held);
+  });
+
+  describe('a replacement that has evicted for itself does not start alone', () => {
+    const queues = (guaranteed: number) => ({ a: { guaranteed }, b: {}, c: { guaranteed: 8 } });
+
+    function replacing() {
+      const c = aCluster({ queues: queues(4), nodes: { 'n1..2': 2 } });
+      c.ask('a', 'g1..2', 2, inGang(2));
+      c.release('g2');
+      c.ask('b', 'v', 2);
+      c.ask('a', 'g3', 2, { ...inGang(2), ...preempting });
+      expect(c.wait(30)).toMatchObject({ victims: ['v'], reserved: ['g3@n2'] });
+      return c;
+    }
+
+    it.each<[string, (c: ReturnType<typeof aCluster>) => { unreserved: string[] }]>([
+      ['ended', (c) => c.release('g1')],
+      ['lost their node', (c) => c.changeNode('n1', 'DECOMISSION')],
+      ['been evicted by a daemon', (c) => c.ask('b', 'daemon', 2, pinnedTo('n1'))],
+      [
+        'been evicted for a guarantee',
+        (c) => {
+          c.configure({ queues: queues(1) });
+          c.ask('c', 'k', 2, preempting);
+          return c.wait(30);
+        },
+      ],
+    ])('once the rest have %s', (_, end) => {
+      const c = replacing();
+      expect(end(c).unreserved).toEqual(['g3@n2']);
+      expect(c.release('v', 'PREEMPTED_BY_SCHEDULER').placed).not.toContain('g3');
+    });
   });
 
   it('a gang evicts nothing if part of it would still not fit', () => {

@@ -4,7 +4,7 @@ import type { TerminationType } from '../../protocol/values.ts';
 import { accountFinished } from '../accounting/finished.ts';
 import { bookGangMember, bookRelease } from '../books/asks.ts';
 import { deleteAsk, revise, setDetails } from '../books/changes.ts';
-import { dropHold } from '../gangs/holds.ts';
+import { dropHold, dropLoneReservations } from '../gangs/holds.ts';
 import { reportUsage } from '../limits/events.ts';
 import { stopCounting } from '../limits/tracking.ts';
 import type { Node } from '../nodes/node.ts';
@@ -31,6 +31,7 @@ export function requestRelease(ask: Ask, release: AskedRelease): void {
   if (ask.gang) bookGangMember(ask, ask.gang, 1);
   bookRelease(ask, 1);
   announceRelease(ask, release.type, release.message);
+  if (ask.gang) dropLoneReservations(ask.gang);
 }
 
 /** Drops an ask that has not been placed. */
@@ -60,6 +61,7 @@ export function free(ask: Ask, type: TerminationType): void {
   const { application } = ask;
   const node = ask.node as Node;
   deleteAsk(ask);
+  if (ask.gang && !ask.isPreempted) dropLoneReservations(ask.gang);
   noteWorkLeft(node);
   accountFinished(ask, node, type);
   reportUsage(application, 'REMOVE', ask.shape);

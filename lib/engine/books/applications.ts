@@ -61,6 +61,7 @@ function bookProgress(application: Application, before: Progress, after: Progres
       if (member.gang) agenda.gangChanged(member.gang);
       else relist(member);
     }
+    checkSeniorGangs(application);
     application.partition.unsignalled.reconsider(application);
   }
   const timerAt = Math.min(after.completesAt ?? Infinity, after.placeholdersExpireAt ?? Infinity);
@@ -88,16 +89,16 @@ function bookQueueSlots(application: Application, before: Progress, after: Progr
   const { agenda } = application.partition;
   if ((isLimited && moreRunning + moreStarting < 0) || before.state === 'Resuming') agenda.loosen();
   // With a slot, its gangs may hold nodes and its reservations may be served.
-  advanceSeniorGangs(application);
+  checkSeniorGangs(application);
   if (before.state === 'Accepted' && application.limited.length > 0) agenda.reservationsAreStale = true;
   if (before.state === 'Resuming') agenda.swapsDue.add(application);
 }
 
 /** Brings those of its gangs that the hold phase serves to that phase's notice. */
-function advanceSeniorGangs({ gangs, partition: { agenda } }: Application): void {
+function checkSeniorGangs({ gangs, partition: { agenda } }: Application): void {
   if (gangs === undefined) return;
   for (const gang of gangs.values()) {
-    if (gang.holdingMembers > 0 || agenda.overdue.hasGang(gang)) agenda.advancedGangs.add(gang);
+    if (gang.holdingMembers > 0 || agenda.overdue.hasGang(gang)) agenda.gangsToCheck.add(gang);
   }
 }
 
@@ -108,7 +109,7 @@ function bookRunning(account: Account, application: Application, isCounted: bool
   const { agenda, holds } = application.partition;
   // Taking the last slot ends the hold of a gang that needed it.
   agenda.holdsAreStale ||= holds.size > 0 && freeAccountSlots(account) <= 0;
-  advanceSeniorGangs(application);
+  checkSeniorGangs(application);
   if (isCounted) return;
   agenda.sleepers.wakeIn(account);
   agenda.loosen();

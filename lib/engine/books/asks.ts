@@ -120,6 +120,7 @@ function bookPlaced(ask: Ask, sign: Sign): void {
     followFreedQuota(application);
     return;
   }
+  partition.agenda.holdsAreStale ||= partition.agenda.holdsRestOnGuarantee;
   if (ask.priority < leaf.priorityFloor) leaf.priorityFloor = ask.priority;
   if (!ask.shape.everPlaced) partition.cluster.types.keep(ask.shape.amounts);
   ask.shape.everPlaced = true;

@@ -61,7 +61,7 @@ function isOwed({ guaranteed, allocated }: Queue): boolean {
   return guaranteed?.types.some((type) => guaranteed.total.minus(allocated, type) > 0) ?? false;
 }
 
-/** Kept until anything loosens. Placements in between only make the holds firmer. */
+/** Kept until anything loosens or a hold is taken. Placements in between only make the holds firmer. */
 export class Barriers {
   readonly #byLeaf = new Map<Queue, Map<number, Barrier>>();
 

@@ -6,7 +6,7 @@ import type { Partition } from '../partition.ts';
 import { type Gang, hasPaid, type Roster } from './gang.ts';
 import { dropHold } from './holds.ts';
 import { planGang } from './placement.ts';
-import { areQuotasOverbooked, nodesOf, quotasCouldHold } from './precedence.ts';
+import { areQuotasOverbooked, nodesOf, quotasCouldHold, restsOnGuarantee } from './precedence.ts';
 import { SeniorityWalk } from './seniority-walk.ts';
 import { Survey } from './survey.ts';
 
@@ -15,15 +15,15 @@ type Lesson = 'peers' | 'owner' | 'nobody';
 
 export function isHoldPhaseDue(partition: Partition): boolean {
   const { agenda, holds } = partition;
-  if (agenda.advancedGangs.size > 0) {
-    agenda.holdsAreStale ||= ![...agenda.advancedGangs].every(onlyAwaitsVictims);
-    agenda.advancedGangs.clear();
+  if (agenda.gangsToCheck.size > 0) {
+    agenda.holdsAreStale ||= ![...agenda.gangsToCheck].every(needsNoTurn);
+    agenda.gangsToCheck.clear();
   }
   return agenda.holdsAreStale && agenda.overdue.size + holds.size > 0;
 }
 
 /** True only if its own turn would change nothing, and its hold costs no other gang its own. */
-function onlyAwaitsVictims(gang: Gang): boolean {
+function needsNoTurn(gang: Gang): boolean {
   const { roster, application } = gang;
   if (!roster || !hasPaid(roster) || !mayRun(roster) || areQuotasOverbooked(application)) return false;
   const hasNodesToItself = [...nodesOf(gang)].every(({ reservations }) => reservations.length === 0);
@@ -37,6 +37,7 @@ function mayRun({ leader, members }: Roster): boolean {
 export function runHoldPhase(partition: Partition): void {
   const { agenda } = partition;
   agenda.holdsAreStale = false;
+  agenda.holdsRestOnGuarantee = false;
   const survey = new Survey(partition);
   const walk = new SeniorityWalk(agenda.holders, agenda.overdue);
   for (const roster of walk) {
@@ -59,7 +60,7 @@ function serve(roster: Roster, survey: Survey): Lesson {
   const isReady = mayRun(roster);
   const isWithinLimits = isReady && !accountWithoutRoom(application, need);
   const hasRoom = isWithinLimits && hasHeadroom(application.queue, need);
-  const obstacle = hasRoom ? survey.place(roster) : 'quota';
+  const obstacle = hasRoom ? survey.placeUnlessObstacle(roster) : 'quota';
   if (obstacle === undefined) return 'nobody';
   const isViable = isReady && (hasPaid(roster) || quotasCouldHold(leader, need));
   if (gang.holdingMembers > 0 && !(isViable && survey.stillSuits(roster))) dropHold(gang);
@@ -67,6 +68,7 @@ function serve(roster: Roster, survey: Survey): Lesson {
   if (isViable && !hasKeptHold && application.partition.agenda.overdue.hasGang(gang)) survey.hold(roster);
   survey.clearWayFor(gang);
   gang.isHoldSound = hasKeptHold;
+  application.partition.agenda.holdsRestOnGuarantee ||= hasKeptHold && restsOnGuarantee(roster);
   if (!isReady) return 'nobody';
   // What holds keep from it may be its user's or its group's quota, which its peers need not share.
   const mayBeItsLimits = application.limited.length > 0 && (!isWithinLimits || !isViable || obstacle === 'holds');

@@ -1,6 +1,6 @@
 // A hold is a reservation for every member of a gang at once. It is taken and lost whole, so two gangs can never each
 // keep a part of what the other needs.
-import { type Ask, compareAsks } from '../applications/ask.ts';
+import { type Ask, compareAsks, Flag } from '../applications/ask.ts';
 import type { Node } from '../nodes/node.ts';
 import { reserve, unreserve } from '../scheduling/reservations.ts';
 import { inArrivalOrder } from '../structures/collections.ts';
@@ -10,6 +10,12 @@ import type { Plan } from './packing.ts';
 export function dropHold(gang: Gang): void {
   if (gang.holdingMembers === 0) return;
   for (const member of inArrivalOrder(gang.waiting)) unreserve(member);
+}
+
+/** Call when a running member has gone. If it was the last, no replacement may keep a node to start on alone. */
+export function dropLoneReservations(gang: Gang): void {
+  if (gang.isRunning) return;
+  for (const member of inArrivalOrder(gang.waiting)) if (!member.has(Flag.holding)) unreserve(member);
 }
 
 /** An ask that came before the gang, or has a stronger claim, keeps its reservation and is served there first. */

@@ -146,3 +146,8 @@ export function areQuotasOverbooked({ queue: leaf, limited, partition }: Applica
     limited.some((account) => isOver(account, account.limit?.resources))
   );
 }
+
+/** False only if the holder's quotas could take it even with no guarantee to make others yield. */
+export function restsOnGuarantee({ leader: { application }, need }: Roster): boolean {
+  return guarantorOf(application.queue, need) !== undefined && areQuotasOverbooked(application);
+}

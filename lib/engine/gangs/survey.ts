@@ -27,7 +27,7 @@ export class Survey {
   }
 
   /** Undefined if the gang has been placed. */
-  place(roster: Roster): Obstacle | undefined {
+  placeUnlessObstacle(roster: Roster): Obstacle | undefined {
     const { leader, need } = roster;
     const gang = hasPaid(roster) ? undefined : this.#partition.agenda.overdue.get(leader);
     const known = gang && (this.#obstacles.get(gang.peers) ?? this.#obstacles.get(gang.kin));

@@ -42,8 +42,10 @@ export class Agenda {
   readonly sleepers: Sleepers;
   reservationsAreStale = false;
   holdsAreStale = false;
-  /** Gangs with a new hold or slot, which may call for the hold phase although nothing has loosened. */
-  readonly advancedGangs = new Set<Gang>();
+  /** Some hold may have its quota only while a guarantee has room, which any placement could end. */
+  holdsRestOnGuarantee = false;
+  /** Gangs whose hold, slot or placeholders have changed, which may call for the hold phase although nothing has loosened. */
+  readonly gangsToCheck = new Set<Gang>();
   /** Rises with every change to what is placed, reserved or being released. */
   decisions = 0;
   /** How many of those began or ended an ask's own reservation. */
@@ -82,7 +84,7 @@ export class Agenda {
 
   /** A hold gives nobody else anything, so it wakes nobody. */
   holdTaken(gang: Gang): void {
-    this.advancedGangs.add(gang);
+    this.gangsToCheck.add(gang);
     this.barriers.clear();
   }
 
@@ -145,8 +147,8 @@ export class Agenda {
     this.refresh();
     this.reserved.order.refresh();
     this.holders.refresh();
-    this.holdsAreStale ||= this.advancedGangs.size > 0;
-    this.advancedGangs.clear();
+    this.holdsAreStale ||= this.gangsToCheck.size > 0;
+    this.gangsToCheck.clear();
   }
 
   #refreshGangs(): void {

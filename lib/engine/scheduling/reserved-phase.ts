@@ -23,6 +23,7 @@ export function runReservedPhase(partition: Partition, workMax: number): void {
   reserved.wakeForPhase(partition.holds.size > 0);
   for (let ask = reserved.order.candidate(root, hope); ask; ask = reserved.order.candidate(root, hope)) {
     const own = ask.node as Node;
+    const { reservationChanges } = agenda;
     serve(ask);
     if (ask.status === 'placed') {
       // With one reservation less, a node that a gang holds may be open to any ask that outranks the gang.
@@ -31,6 +32,8 @@ export function runReservedPhase(partition: Partition, workMax: number): void {
       reserved.wakeHelped();
     } else {
       agenda.work += 0.25;
+      // Evicting a gang frees the nodes that its replacements had reserved.
+      if (agenda.reservationChanges !== reservationChanges) return;
       if (ask.gang) replacements.push(ask);
     }
     agenda.refresh();
