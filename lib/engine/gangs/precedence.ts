@@ -100,13 +100,18 @@ export function nodesYieldedTo(ask: Ask, need: Vector): Node[] {
 
 const UNUSED = new Total();
 
-/**
- * Whether `need` is over one of the ask's quotas once the holds that do not yield to it are counted. Root's max is no
- * quota: there the held nodes do the keeping.
- */
+/** Root's max is no quota: there the held nodes do the keeping. */
+function someQuota(application: Application, test: (scope: Scope, bound: Bound | undefined) => boolean): boolean {
+  return (
+    application.queue.lineage.some((queue) => queue.parent && test(queue, queue.max)) ||
+    application.limited.some((account) => test(account, account.limit?.resources))
+  );
+}
+
+/** Whether `need` is over one of the ask's quotas once the holds that do not yield to it are counted. */
 function exceedsQuotas(ask: Ask, need: Vector, countsUsage: boolean): boolean {
   const { application } = ask;
-  const exceeds = (scope: Scope, bound: Bound | undefined): boolean => {
+  return someQuota(application, (scope, bound) => {
     if (!bound) return false;
     const kept = application.partition.agenda.holders.needIn(scope);
     const used = countsUsage ? scope.allocated : UNUSED;
@@ -119,11 +124,7 @@ function exceedsQuotas(ask: Ask, need: Vector, countsUsage: boolean): boolean {
       return isWithin();
     };
     return !isWithin() && !someYielding(ask, need, makesRoom);
-  };
-  return (
-    application.queue.lineage.some((queue) => queue.parent && exceeds(queue, queue.max)) ||
-    application.limited.some((account) => exceeds(account, account.limit?.resources))
-  );
+  });
 }
 
 /** Whether the quota that the ask needs is kept for a gang, or for an ask that awaits its victims. */
@@ -138,13 +139,9 @@ export function quotasCouldHold(leader: Ask, need: Vector): boolean {
 }
 
 /** Whether the holders together need more than one of the application's quotas, so that some may have to let go. */
-export function areQuotasOverbooked({ queue: leaf, limited, partition }: Application): boolean {
-  const isOver = (scope: Scope, bound: Bound | undefined): boolean =>
-    !hasRoom(bound, UNUSED, partition.agenda.holders.needIn(scope).values);
-  return (
-    leaf.lineage.some((queue) => queue.parent && isOver(queue, queue.max)) ||
-    limited.some((account) => isOver(account, account.limit?.resources))
-  );
+export function areQuotasOverbooked(application: Application): boolean {
+  const { holders } = application.partition.agenda;
+  return someQuota(application, (scope, bound) => !hasRoom(bound, UNUSED, holders.needIn(scope).values));
 }
 
 /** False only if the holder's quotas could take it even with no guarantee to make others yield. */
