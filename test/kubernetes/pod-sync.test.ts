@@ -1,6 +1,6 @@
 // Orders of events that are too narrow to bring about against a real cluster. Nothing here calls either side.
 import PQueue from 'p-queue';
-import { expect, it, vi } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { Admission } from '../../lib/kubernetes/loop/admission.ts';
 import { Applications } from '../../lib/kubernetes/loop/applications.ts';
 import { Binder } from '../../lib/kubernetes/loop/binder.ts';
@@ -11,7 +11,7 @@ import { Refusals } from '../../lib/kubernetes/loop/refusals.ts';
 import { Retries } from '../../lib/kubernetes/loop/retries.ts';
 import { readPod } from '../../lib/kubernetes/translate/pod.ts';
 import { ClusterView } from '../../lib/kubernetes/view/cluster-view.ts';
-import { pod } from './support/objects.ts';
+import { pinnedTo, pod } from './support/objects.ts';
 
 function setUp() {
   const [view, ledger, changed, spared] = [new ClusterView(), new Ledger(), new Set<string>(), new Set<string>()];
@@ -120,4 +120,53 @@ it('asks for the placeholders of a gang that a predecessor added just before it 
   settle();
   const { id, placeholders } = ledger.bookings.get('p').application;
   expect([id, placeholders.size]).toEqual(['gang', 2]);
+});
+
+describe('a pod that names a DaemonSet as its owner', () => {
+  const claim = { ownerReferences: [{ kind: 'DaemonSet', uid: 'ds', controller: true }], affinity: pinnedTo('n') };
+  const daemon = { ...claim, labels: { 'pod-template-generation': '1' } };
+  const requiredNodes = ({ bookings }) =>
+    Object.fromEntries([...bookings].map(([uid, { tags }]) => [uid, tags['yunikorn.apache.org/requiredNode']]));
+
+  it("is an ordinary pod without the controller's label", () => {
+    const { view, ledger, put, settle } = setUp();
+    view.putObject('daemonSets', 'default/ds', true);
+    put('waiting', claim);
+    put('running', { ...claim, nodeName: 'n' });
+    settle();
+    expect(requiredNodes(ledger)).toStrictEqual({ waiting: undefined, running: undefined });
+  });
+
+  it('gets its required node only once that DaemonSet is seen in its own namespace', () => {
+    const { view, ledger, notices, put, settle } = setUp();
+    view.putObject('daemonSets', 'other/ds', true);
+    put('waiting', daemon);
+    put('running', { ...daemon, nodeName: 'n' });
+    settle();
+    expect(requiredNodes(ledger)).toStrictEqual({ running: undefined });
+    expect(notices.held.mock.lastCall[1]).toBe('its DaemonSet has not been seen in namespace default');
+
+    view.putObject('daemonSets', 'default/ds', true);
+    settle();
+    expect(requiredNodes(ledger)).toEqual({ waiting: 'n', running: 'n' });
+  });
+});
+
+it.each([
+  ['nobody', 'driver', 'alice'],
+  ['system:serviceaccount:default:spark', 'driver', 'alice'],
+  ['system:serviceaccount:default:other', 'driver', 'system:serviceaccount:default:other'],
+  ['mallory', 'driver', 'mallory'],
+  ['nobody', 'another', 'nobody'],
+])("runs a pod of %s with the id of Alice's driver and the owner %s as %s", (user, owner, expected) => {
+  const { view, ledger, put, settle } = setUp();
+  for (const kind of ['policies', 'policyBindings']) view.putObject(kind, 'fairlead-user-info', { since: 0 });
+  const of = (user: string) => ({
+    labels: { 'spark-app-selector': 'spark-1' },
+    annotations: { 'yunikorn.apache.org/user.info': JSON.stringify({ user }) },
+  });
+  put('driver', { ...of('alice'), serviceAccountName: 'spark', nodeName: 'n' });
+  put('p', { ...of(user), ownerReferences: [{ kind: 'Pod', uid: owner, controller: true }] });
+  settle();
+  expect(ledger.bookings.get('p').application.user).toBe(expected);
 });

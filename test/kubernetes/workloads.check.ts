@@ -2,7 +2,7 @@
 import { beforeAll, expect, it } from 'vitest';
 import { packagePath } from '../../lib/package-root.ts';
 import { eventually } from '../support/eventually.ts';
-import { namespace, node, pod, pods, podTemplate } from './support/objects.ts';
+import { namespace, node, ownedBy, pod, pods, podTemplate } from './support/objects.ts';
 import { soon, useCluster } from './support/suite.ts';
 
 const k8s = useCluster({ controllers: true });
@@ -122,9 +122,7 @@ it("keeps room for a Spark driver's executors, which join the driver's applicati
   await k8s.admin.create(pod('stranger'));
   await k8s.cluster.waiting('stranger');
 
-  const ownerReferences = [
-    { apiVersion: 'v1', kind: 'Pod', name: 'driver', uid: driver.metadata.uid, controller: true },
-  ];
+  const ownerReferences = ownedBy(driver);
   await k8s.admin.create(
     ...pods('executor', 2, { labels, ownerReferences, annotations: yunikorn({ 'task-group-name': 'spark-executor' }) }),
   );

@@ -5,7 +5,7 @@ import type { PodAsk } from '../translate/ask.ts';
 import { Obstacle } from '../translate/obstacle.ts';
 import type { PodState } from '../view/cluster-view.ts';
 import { placeholdersOf } from './allocations.ts';
-import { type Applications, additionOf, mayJoin, namespaceTagsText } from './applications.ts';
+import { type Applications, additionOf, mayJoin, namespaceTagsText, type Owner } from './applications.ts';
 import type { Context } from './context.ts';
 import type { Application, Ledger } from './ledger.ts';
 import type { Outbox } from './outbox.ts';
@@ -130,8 +130,12 @@ export class Admission {
     }
   }
 
-  #ownerOf({ pod: { controller } }: PodState): Application | undefined {
-    return controller?.kind === 'Pod' ? this.#parts.ledger.bookings.get(controller.uid)?.application : undefined;
+  #ownerOf({ pod: { controller } }: PodState): Owner | undefined {
+    if (controller?.kind !== 'Pod') return undefined;
+    const application = this.#parts.ledger.bookings.get(controller.uid)?.application;
+    const owner = this.#context.view.pods.get(controller.uid)?.pod;
+    if (!application || !owner) return undefined;
+    return { application, account: `system:serviceaccount:${owner.namespace}:${owner.serviceAccount}` };
   }
 
   #remove(application: Application, outbox: Outbox): void {

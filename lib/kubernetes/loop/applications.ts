@@ -19,18 +19,25 @@ const nameKeyOf = ({ namespace, name }: ApplicationIdentity): string => `${names
 export const namespaceTagsText = (tags: StringMap): string =>
   JSON.stringify(Object.entries(tags).filter(([key]) => key.startsWith('namespace.')));
 
+/** The pod that has created another, as a Spark driver creates its executors. The admission policy checks that it did. */
+export interface Owner {
+  readonly application: Application;
+  /** The user name of its service account. */
+  readonly account: string;
+}
+
 /**
  * Pods of one id share an application only if they agree on its queue and user, or else one pod could run on the
- * account and permissions of another. `owner` is the application of the pod that created this one, as a Spark driver
- * creates its executors: they run as a service account, and belong to whoever started the driver.
+ * account and permissions of another. But a pod that names no user, or its owner's service account, belongs to
+ * whoever started the owner.
  */
-export function mayJoin(pod: ApplicationIdentity, application: Application, owner: Application | undefined): boolean {
+export function mayJoin(pod: ApplicationIdentity, application: Application, owner: Owner | undefined): boolean {
   if (nameKeyOf(pod) !== nameKeyOf(application)) return false;
   if (pod.name === generatedName(pod.namespace)) {
     return pod.queue === application.queue && pod.user === application.user && pod.gangOwner === application.gangOwner;
   }
-  const isAnonymous = pod.user === defaultUser || pod.user.startsWith(`system:serviceaccount:${pod.namespace}:`);
-  const isSameUser = pod.user === application.user || (isAnonymous && owner === application);
+  const followsOwner = owner?.application === application && (pod.user === defaultUser || pod.user === owner.account);
+  const isSameUser = pod.user === application.user || followsOwner;
   return isSameUser && (pod.queue === '' || pod.queue === application.queue);
 }
 
@@ -74,8 +81,8 @@ export class Applications {
     return this.byId.get(application.id) === application;
   }
 
-  find(pod: ApplicationIdentity, owner: Application | undefined): Application | undefined {
-    if (owner && this.has(owner) && mayJoin(pod, owner, owner)) return owner;
+  find(pod: ApplicationIdentity, owner: Owner | undefined): Application | undefined {
+    if (owner && this.has(owner.application) && mayJoin(pod, owner.application, owner)) return owner.application;
     return [...(this.#byName.get(nameKeyOf(pod)) ?? [])].find((application) => mayJoin(pod, application, owner));
   }
 

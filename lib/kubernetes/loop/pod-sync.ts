@@ -31,6 +31,12 @@ export interface Parts {
   readonly retries: Retries;
 }
 
+/** A pod that starts with a node can be booked before its DaemonSet is seen, and an update cannot add a required node. */
+function lacksRequiredNode({ application, release, tags }: Booking, ask: PodState['ask']): boolean {
+  if (!application || release || ask instanceof Obstacle) return false;
+  return askTags.requiredNode in ask.tags && !(askTags.requiredNode in tags);
+}
+
 export class PodSync {
   readonly #context: Context;
   readonly #parts: Parts;
@@ -123,7 +129,7 @@ export class PodSync {
   #syncRunning(state: PodState, booking: Booking | undefined, outbox: Outbox): void {
     const { admission, evictor, nodes, retries } = this.#parts;
     const { pod, ask } = state;
-    if (booking && booking.nodeID !== pod.nodeName) this.release(booking, outbox);
+    if (booking && (booking.nodeID !== pod.nodeName || lacksRequiredNode(booking, ask))) this.release(booking, outbox);
     if (ask instanceof Obstacle || this.#leaving.has(pod.uid) || !nodes.isKnown(pod.nodeName)) return;
     const key = evictor.spares(state, booking) ? sparedKeyOf(pod.uid) : pod.uid;
     // A pod that no queue will take is booked as foreign, so that it still takes its room.

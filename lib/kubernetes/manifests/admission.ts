@@ -1,5 +1,6 @@
 // The admission policies. They run inside the API server, so there is no webhook to keep up.
 import { podKeys, userPolicyName } from '../translate/names.ts';
+import { ownerRules } from './owners.ts';
 
 const group = 'admissionregistration.k8s.io';
 const key = `'${podKeys.userInfo}'`;
@@ -35,13 +36,14 @@ const user = String.raw`"user"\s*:\s*${text}`;
 const groups = String.raw`"groups"\s*:\s*\[\s*(${text}\s*(,\s*${text}\s*)*)?\]`;
 const form = String.raw`^\s*\{\s*(${user}(\s*,\s*${groups})?|${groups}\s*,\s*${user})\s*\}\s*$`;
 
-export function userPolicy(): object[] {
+export function userPolicy(schedulerNames: readonly string[]): object[] {
   const isOwn = [
     `variables.claim.matches(r'${form}')`,
     `variables.claim.find(r'${user}').split('"')[3] == request.userInfo.username`,
     String.raw`variables.claim.find(r'\[[^\]]*\]').findAll(r'${text}').all(name, name.split('"')[1] in request.userInfo.groups)`,
   ].join(' && ');
   const mayVouch = `authorizer.group('${vouching.apiGroups[0]}').resource('${vouching.resources[0]}').namespace(request.namespace).check('${vouching.verbs[0]}').allowed()`;
+  const owners = ownerRules(schedulerNames, { isController, mayVouch });
   const metadata = { name: userPolicyName };
   const spec = {
     failurePolicy: 'Fail',
@@ -56,6 +58,7 @@ export function userPolicy(): object[] {
     variables: [
       { name: 'claim', expression: annotationOf('object') },
       { name: 'before', expression: `oldObject == null ? '' : ${annotationOf('oldObject')}` },
+      ...owners.variables,
     ],
     validations: [
       {
@@ -63,6 +66,7 @@ export function userPolicy(): object[] {
         messageExpression: `'the annotation ${podKeys.userInfo} must name you and only your own groups, as in {"user":"' + request.userInfo.username + '"}'`,
         reason: 'Forbidden',
       },
+      ...owners.validations,
     ],
   };
   return [

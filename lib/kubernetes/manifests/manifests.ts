@@ -61,7 +61,7 @@ export function manifests(options: ManifestOptions): string {
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: accountName, namespace, ...annotations } },
     ...rbac(namespace, rmID),
-    ...userPolicy(),
+    ...userPolicy(schedulerNames),
     ...(mutatingVersion ? mutatingPolicies(mutatingVersion, schedulerNames) : []),
     deployment(options),
   ];

@@ -20,6 +20,7 @@ const clusterRules = [
   grant('', ['persistentvolumeclaims'], [...follow, 'patch']),
   grant('', ['pods/binding', 'pods/eviction', 'events'], ['create']),
   grant('', ['pods/status'], ['patch']),
+  grant('apps', ['daemonsets'], follow),
   grant('storage.k8s.io', ['storageclasses', 'csinodes'], follow),
   grant('scheduling.k8s.io', ['priorityclasses'], follow),
   grant('scheduling.x-k8s.io', ['podgroups'], follow),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { limits } from '../../protocol/limits.ts';
 import type { StringMap } from '../../protocol/values.ts';
 import { readJsonAnnotation } from './annotation.ts';
-import { podKeys, userPolicyName } from './names.ts';
+import { applicationLabels, podKeys, userPolicyName } from './names.ts';
 import { namespaceTags } from './namespace-tags.ts';
 import { attempt, Obstacle } from './obstacle.ts';
 import type { Pod } from './pod.ts';
@@ -74,7 +74,7 @@ export function applicationOf(pod: Pod, surroundings: Surroundings): PodApplicat
     return namespaceTags(namespace, found);
   };
   const named = (key: string): string | undefined => labels[key] || leniently(() => nameIn(pod, key), undefined);
-  const given = named(podKeys.applicationId) || labels.applicationId || labels['spark-app-selector'];
+  const given = named(podKeys.applicationId) || applicationLabels.map((key) => labels[key]).find(Boolean);
   return {
     namespace,
     // YuniKorn's admission controller writes this ending when each pod is to be an application, as it has no uid yet.

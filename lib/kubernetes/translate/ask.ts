@@ -6,6 +6,7 @@ import { relationTagNames } from '../../protocol/relations/tags.ts';
 import type { Amounts, StringMap } from '../../protocol/values.ts';
 import { applicationOf, type PodApplication } from './application.ts';
 import { type CheckedTags, checkedTags } from './checked-tags.ts';
+import { requiredNodeOf } from './daemon.ts';
 import { askTags, podKeys } from './names.ts';
 import { attempt, Obstacle } from './obstacle.ts';
 import { choiceTags, presenceTags } from './placement-tags.ts';
@@ -57,17 +58,9 @@ function podGroupOf(pod: Pod, surroundings: Surroundings): PodGroupUse | undefin
   throw new Obstacle(`its PodGroup ${quote(name)} does not exist`);
 }
 
-/** The DaemonSet controller pins each of its pods by the node's name. */
-function requiredNodeOf({ controller, nodeName, affinity }: Pod): string | undefined {
-  if (controller?.kind !== 'DaemonSet') return undefined;
-  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  const names = terms.map(({ matchFields }) => matchFields?.find(({ operator }) => operator === 'In')?.values?.[0]);
-  return nodeName ?? (new Set(names).size === 1 ? names[0] : undefined);
-}
-
-function identityTags(pod: Pod): StringMap {
+function identityTags(pod: Pod, surroundings: Surroundings): StringMap {
   const tags = { [askTags.namespace]: pod.namespace, [askTags.podName]: pod.name };
-  const requiredNode = requiredNodeOf(pod);
+  const requiredNode = requiredNodeOf(pod, surroundings);
   return {
     ...tags,
     creationTime: String(Math.floor(pod.createdAt / 1000)),
@@ -102,7 +95,11 @@ function waitingTags(pod: Pod, volumes: VolumeNeeds, surroundings: Surroundings)
   }
   return checkedTags(() => {
     const constraints = { ...presenceTags(pod, volumes, surroundings), ...choiceTags(pod, volumes, surroundings) };
-    return withPodGroup(withAnnotations({ ...identityTags(pod), ...constraints }, pod), pod, surroundings);
+    return withPodGroup(
+      withAnnotations({ ...identityTags(pod, surroundings), ...constraints }, pod),
+      pod,
+      surroundings,
+    );
   });
 }
 
@@ -116,7 +113,10 @@ function repellingInAllNamespaces(pod: Pod): Pod {
 
 /** A running pod takes its room whatever is wrong with it, so the tags that cannot be used are left out. */
 function runningTags(pod: Pod, volumes: VolumeNeeds, surroundings: Surroundings): CheckedTags {
-  const present = (seen: Pod): StringMap => ({ ...identityTags(pod), ...presenceTags(seen, volumes, surroundings) });
+  const present = (seen: Pod): StringMap => ({
+    ...identityTags(pod, surroundings),
+    ...presenceTags(seen, volumes, surroundings),
+  });
   const fewerAndFewer = [
     () => withPodGroup(withAnnotations(present(pod), pod), pod, surroundings),
     () => present(pod),
@@ -128,7 +128,7 @@ function runningTags(pod: Pod, volumes: VolumeNeeds, surroundings: Surroundings)
     const checked = attempt(() => checkedTags(write));
     if (!(checked instanceof Obstacle)) return checked;
   }
-  return checkedTags(() => identityTags(pod));
+  return checkedTags(() => identityTags(pod, surroundings));
 }
 
 function allowsPreemption({ annotations, priorityClassName }: Pod, surroundings: Surroundings): boolean {

@@ -13,6 +13,12 @@ export const podKeys = {
   podGroupAnnotation: 'scheduling.k8s.io/group-name',
 } as const;
 
+/** They name the application of a pod that has no `app-id`. The first that is set wins. */
+export const applicationLabels = ['applicationId', 'spark-app-selector'] as const;
+
+/** The DaemonSet controller gives it to the pods that it makes, and the admission policy lets no user write it. */
+export const daemonLabel = 'pod-template-generation';
+
 export const namespaceKeys = {
   quota: `${yunikorn}namespace.quota`,
   guaranteed: `${yunikorn}namespace.guaranteed`,

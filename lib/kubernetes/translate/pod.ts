@@ -24,6 +24,7 @@ export interface Pod extends PlacementSpec {
   readonly labels: StringMap;
   readonly annotations: StringMap;
   readonly controller: { readonly kind: string; readonly uid: string } | undefined;
+  readonly serviceAccount: string;
   /** Whether it names one of our scheduler names. */
   readonly isOurs: boolean;
   readonly isStatic: boolean;
@@ -98,6 +99,7 @@ export function readPod(pod: V1Pod, schedulerNames: readonly string[]): Pod | un
     labels,
     annotations: Object.fromEntries(Object.entries(annotations).filter(isRead)),
     controller: owner && { kind: owner.kind, uid: owner.uid },
+    serviceAccount: spec.serviceAccountName || 'default',
     isOurs,
     isStatic,
     isGated: (spec.schedulingGates?.length ?? 0) > 0,

@@ -62,6 +62,8 @@ export interface Kinds {
   readonly storageClasses: StorageClass;
   /** The CSI drivers for which some node limits the number of volumes. */
   readonly limitedDrivers: true;
+  /** By `NAMESPACE/UID`, since an owner reference holds only within its namespace. */
+  readonly daemonSets: true;
   /** Those of scheduler-plugins. */
   readonly podGroups: PodGroup;
   readonly volcanoPodGroups: PodGroup;

@@ -62,11 +62,16 @@ export function otherSources(view: ClusterView, namespace: string): Source<Kuber
     keys: () => [name],
     put: (_, raw) => view.putConfigMap(name, raw && readConfigMap(raw)),
   });
+  const daemonSets: Source<KubernetesObject> = {
+    ...objects('daemonSets', '/apis/apps/v1/daemonsets', () => true),
+    keyOf: ({ metadata }) => `${metadata?.namespace}/${metadata?.uid}`,
+  };
   const admission = '/apis/admissionregistration.k8s.io/v1';
   const userPolicy = { name: userPolicyName, isOptional: true };
   return [
     nodes,
     volumeLimits,
+    daemonSets,
     ...configMapNames.map(configMap),
     objects('namespaces', '/api/v1/namespaces', readNamespace),
     objects('priorityClasses', '/apis/scheduling.k8s.io/v1/priorityclasses', readPriorityClass),

@@ -34,5 +34,13 @@ export const namespace = (name: string, metadata = {}) => ({
 
 export const required = (terms) => ({ requiredDuringSchedulingIgnoredDuringExecution: terms });
 export const near = (topologyKey: string, matchLabels) => required([{ topologyKey, labelSelector: { matchLabels } }]);
+export const pinnedTo = (name: string) => ({
+  nodeAffinity: required({
+    nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }] }],
+  }),
+});
+export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [
+  { apiVersion, kind, name, uid, controller: true },
+];
 export const hostname = 'kubernetes.io/hostname';
 export const zone = 'topology.kubernetes.io/zone';
