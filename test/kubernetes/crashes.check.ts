@@ -167,6 +167,8 @@ it('outlasts an outage of the API server, and a scheduler that has lost everythi
   await k8s.cluster.plane.startApiServer();
   await k8s.admin.create(pod('after'));
   await k8s.cluster.bound('after');
+  // An API server that has just started refuses everyone but administrators until it has loaded its roles.
+  k8s.excuseRefusals();
 
   await k8s.cluster.wipe();
   await k8s.admin.create(pod('last'));
