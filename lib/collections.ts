@@ -15,3 +15,9 @@ export function obtain<K, V>(
   }
   return value;
 }
+
+export function inGroupsOf<T>(size: number, values: readonly T[]): T[][] {
+  const groups: T[][] = [];
+  for (let start = 0; start < values.length; start += size) groups.push(values.slice(start, start + size));
+  return groups;
+}

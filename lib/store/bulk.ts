@@ -1,6 +1,7 @@
 // Table operations of any size, over calls that may each do only part of their work.
 import pMap, { pMapSkip } from 'p-map';
 import { backOffMs } from '../back-off.ts';
+import { inGroupsOf } from '../collections.ts';
 import { checkFormat } from './format.ts';
 import { type Clock, type Item, type Key, keysPerDeleteMax, keysPerGetMax, type Ports, type Range } from './ports.ts';
 
@@ -8,12 +9,6 @@ type TableAndSleep = Pick<Ports, 'table'> & { readonly clock: Pick<Clock, 'sleep
 
 const callsAtOnce = 16;
 const fruitlessCallsMax = 8;
-
-export function inGroupsOf<T>(size: number, values: readonly T[]): T[][] {
-  const groups: T[][] = [];
-  for (let start = 0; start < values.length; start += size) groups.push(values.slice(start, start + size));
-  return groups;
-}
 
 /** Waits for all before it throws: Lambda would freeze a call left running, and resume it in a later invocation. */
 export async function allFinished<T>(work: readonly Promise<T>[]): Promise<T[]> {

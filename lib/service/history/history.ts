@@ -1,7 +1,7 @@
 import type { ClusterHistory, QueueHistory } from '../../api/source.ts';
 import type { LoggedEvent, LoggedPreemption, WaitSummary } from '../../protocol/history.ts';
 import { limits } from '../../protocol/limits.ts';
-import { inGroupsOf } from '../../store/bulk.ts';
+import { inGroupsOf } from '../../collections.ts';
 import type { Model } from '../../store/replica.ts';
 import { ItemLog, type Logged } from './item-log.ts';
 import type { Commit } from './note.ts';
