@@ -63,6 +63,16 @@ export function needsCycle(heads: Heads, now: number): boolean {
   return dueAt(heads) <= now || lanesBehind(heads).length > 0;
 }
 
+/** Whoever commits an entry sends its messages at once, and is given this long before another does so too. */
+export const sendGraceMs = 1000;
+
+const owesAny = (head: Head): boolean => channels.some((channel) => head.owes(channel));
+
 export function owesMessages(heads: Heads): boolean {
-  return streamNames.some((name) => channels.some((channel) => heads[name].owes(channel)));
+  return streamNames.some((name) => owesAny(heads[name]));
+}
+
+/** For what looks by the clock, and so may come upon a handler in mid-send. If that send fails, the handler sends a wake. */
+export function owesOverdueMessages(heads: Heads, now: number): boolean {
+  return streamNames.some((name) => owesAny(heads[name]) && now - heads[name].writtenAt >= sendGraceMs);
 }

@@ -9,7 +9,7 @@ import {
   lanesBehind,
   memoryShareOf,
   needsCycle,
-  owesMessages,
+  owesOverdueMessages,
 } from './cluster-status.ts';
 import { Cycle } from './cycle.ts';
 import type { Runtime } from './runtime.ts';
@@ -44,7 +44,7 @@ export class CycleService {
     const links = (await listClusters(this.#runtime.ports)).map((rmID) => new ClusterLink(this.#runtime, rmID));
     const deployed = (await ClusterLink.readAllHeads(links)).filter(({ link }) => link.replyQueueUrl !== undefined);
     const now = this.#runtime.ports.clock.now();
-    const waiting = deployed.filter(({ heads }) => needsCycle(heads, now) || owesMessages(heads));
+    const waiting = deployed.filter(({ heads }) => needsCycle(heads, now) || owesOverdueMessages(heads, now));
 
     // One cluster runs here. The others get an invocation each, unless the wake queue fails too.
     const here: Wake[] = [];

@@ -3,7 +3,7 @@ import type { Head } from '../store/head.ts';
 import { Lease, leaseEnd } from '../store/lease.ts';
 import type { KeepAlive } from '../store/replica.ts';
 import { type ClusterLink, type Heads, lanes } from './cluster-link.ts';
-import { dueAt, needsCycle, owesMessages } from './cluster-status.ts';
+import { dueAt, needsCycle, owesMessages, owesOverdueMessages, sendGraceMs } from './cluster-status.ts';
 import { compact, snapshotSlack } from './compaction.ts';
 import { overviewDueAt, writeOverview } from './overview.ts';
 import { Dispatcher } from './sending/dispatcher.ts';
@@ -13,8 +13,6 @@ import { needsTimer, sendWake, setTimer, type Wake } from './wakes.ts';
 
 const failedAttemptsBeforeIsolating = 2;
 const busySlices = 3;
-/** A lane's messages are normally on their way from its handler, so the cycle is slow to send them too. */
-const laneSendIntervalMs = 1000;
 
 /** One invocation's work on one cluster. */
 export class Cycle {
@@ -82,11 +80,11 @@ export class Cycle {
     } while (needsCycle(heads, link.now()));
   }
 
-  /** A timer may go off while a handler is sending what it has just committed. If that fails, the handler wakes us. */
+  /** Any wake but a timer may come from one who has failed to send. */
   #mustSend(heads: Heads): boolean {
     const { at, retry, redelivered } = this.#wake;
     const isTimer = at !== undefined && !retry && !redelivered;
-    return owesMessages(heads) && !(isTimer && this.#link.now() - heads.state.writtenAt < laneSendIntervalMs);
+    return isTimer ? owesOverdueMessages(heads, this.#link.now()) : owesMessages(heads);
   }
 
   async #workUnderLease(lease: Lease, first: Heads): Promise<void> {
@@ -112,7 +110,7 @@ export class Cycle {
       if (worked) [workedAt, slices] = [link.now(), slices + 1];
 
       const idle = link.now() - workedAt >= tuning.lingerMs;
-      if (idle || link.now() - lanesSentAt >= laneSendIntervalMs) {
+      if (idle || link.now() - lanesSentAt >= sendGraceMs) {
         for (const lane of lanes) this.#dispatcher.dispatch(lane, heads[lane]);
         lanesSentAt = link.now();
       }

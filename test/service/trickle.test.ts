@@ -42,18 +42,19 @@ describe('a request that comes alone', () => {
     expect(rm.details('Queue Usage').at(-1).queues[0].allocated).toEqual({ slots: 121 });
   });
 
-  it('is sent by its handler alone, although a timer goes off meanwhile', async () => {
+  it.each(['a timer', 'the schedule'])('is sent by its handler alone, although %s comes meanwhile', async (what) => {
     const { cloud, rm, wait } = await aQuietStack();
     const { onSend } = cloud;
     const timer = { body: JSON.stringify({ rmID: rm.rmID, at: 1 }), attributes: { ApproximateReceiveCount: 1 } };
     cloud.onSend = (url, message) => {
       cloud.onSend = onSend;
       onSend(url, message);
-      cloud.invoke('cycle', { Records: [timer] });
+      cloud.invoke('cycle', what === 'a timer' ? { Records: [timer] } : {});
     };
     rm.send('AllocationRequest', { allocations: asksOf('app', 1) });
     await wait(600_000);
-    expect(cloud.calls.sort()).toEqual(['get', 'get', 'put', 'putEvents', 'send', 'update', 'update']);
+    const writes = cloud.calls.filter((call) => call !== 'get' && call !== 'query');
+    expect(writes.sort()).toEqual(['put', 'putEvents', 'send', 'update', 'update']);
   });
 
   it('is applied once if it comes again, by either way and after a snapshot', async () => {
