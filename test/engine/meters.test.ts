@@ -1,6 +1,8 @@
-import { describe, expect, it } from 'vitest';
+import fc from 'fast-check';
+import { describe, expect, it, vi } from 'vitest';
 import { Engine } from '../../lib/engine/engine.ts';
 import { PackedRows } from '../../lib/engine/structures/packed-rows.ts';
+import { SortedNames } from '../../lib/engine/structures/sorted-names.ts';
 import { aCluster, by, keys } from './builder.ts';
 
 it('keeps packed rows apart, whatever their names hold', () => {
@@ -12,6 +14,22 @@ it('keeps packed rows apart, whatever their names hold', () => {
   expect(names.map((name) => rows.get(name))).toEqual(left);
   expect([...rows].sort((a, b) => a[1] - b[1])).toEqual(left.filter(Boolean));
   expect(rows.size).toBe(names.length / 2);
+});
+
+it('keeps names in order as runs of them come and go', () => {
+  const run = fc.record({ adds: fc.boolean(), from: fc.nat(1500), count: fc.nat(1500) });
+  const property = fc.property(fc.array(run), fc.nat(3000), fc.nat(700), (runs, after, limit) => {
+    const truth = new Set(['2', '10']);
+    const sorted = new SortedNames(['2', '10', '2']);
+    for (const { adds, from, count } of runs) {
+      for (const set of [truth, sorted]) for (let n = from; n < from + count; n++) set[adds ? 'add' : 'delete'](`${n}`);
+    }
+    const all = [...truth].sort();
+    const isLate = (name) => name > `${after}`;
+    expect(sorted.first(Infinity, () => true)).toEqual(all);
+    expect(sorted.first(limit, isLate)).toEqual(all.filter(isLate).slice(0, limit));
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 describe('the accounting of many users who have gone', () => {
@@ -41,6 +59,17 @@ describe('the accounting of many users who have gone', () => {
     expect([users.u7, users.u8]).toEqual([{ resourceSeconds: { memory: 12 } }, { resourceSeconds: { memory: 6 } }]);
   });
 
+  it('gives a page without a look at the other names', () => {
+    const { cluster, run } = aClusterAfterManyUsers();
+    const { userMeters } = cluster.engine.cluster.partitions.get('default');
+    expect(userMeters.firstNames(2, () => true)).toEqual(['u1', 'u10']);
+    run(['u20a']);
+    const [names, isLate] = [vi.spyOn(userMeters, 'names'), vi.fn((name) => name > 'u209')];
+    expect(userMeters.firstNames(2, isLate)).toEqual(['u20a', 'u21']);
+    expect(names).not.toHaveBeenCalled();
+    expect(isLate.mock.calls.length).toBeLessThan(12);
+  });
+
   it('is deleted by a replica that has packed it', () => {
     const { cluster } = aClusterAfterManyUsers();
     const replica = new Engine({ rmID: 'rm', eventTypes: [] });
@@ -48,7 +77,10 @@ describe('the accounting of many users who have gone', () => {
     for (const part of parts) replica.absorb(part);
     expect(replica.memoryCharged()).toBe(cluster.engine.memoryCharged());
     const deleted = parts.flatMap(({ meters = [] }) => meters.filter((meter) => meter[2] === 'user')).map(([n]) => n);
+    const listed = () => replica.cluster.partitions.get('default').userMeters.firstNames(Infinity, () => true);
+    expect(listed()).toHaveLength(220);
     replica.absorb({ clock: parts[0].clock, deleted });
+    expect(listed()).toEqual([]);
     expect([replica.accounting('default', cluster.now).users, replica.audit()]).toEqual([{}, []]);
   });
 });

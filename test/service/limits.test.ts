@@ -182,4 +182,18 @@ describe('accounting', () => {
     expect(await readAllAccounting(readPage)).toEqual(whole);
     expect(readPage).toHaveBeenCalledTimes(3);
   });
+
+  it('lists a queue from when it is made, and after it has gone only if it ran something', async () => {
+    const { register, addNodes, addApplications, ask, request, wait, get } = aStack();
+    const listed = async () => Object.keys((await get('/partition/default/accounting?limit=9')).queues);
+    await register(configOf([], { placementrules: [{ name: 'provided', create: true }] }));
+    await addNodes(aNode('n1'));
+    expect(await listed()).toEqual(['root']);
+    await addApplications(anApplication('ran', 'root.ran'), anApplication('idle', 'root.idle'));
+    await ask(asksOf('ran', 1));
+    expect(await listed()).toEqual(['root', 'root.idle', 'root.ran']);
+    await request('ApplicationRequest', { remove: [{ applicationID: 'ran' }, { applicationID: 'idle' }] });
+    await wait(20_000);
+    expect(await listed()).toEqual(['root', 'root.ran']);
+  });
 });

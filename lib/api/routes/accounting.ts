@@ -1,18 +1,18 @@
 import type { AccountingPage } from '../../protocol/accounting.ts';
 import { type Call, findPartition } from '../lookup.ts';
-import { pageOf, readPaging } from '../query.ts';
+import { readPaging } from '../query.ts';
 
 /** Without `limit` the answer is whole, so that no caller takes a part for the total. Queues come before users. */
 export function getAccounting(call: Call): AccountingPage {
-  const { name, queues, queueMeters, userMeters } = findPartition(call);
-  const paging = readPaging(call.request);
+  const { name, queueMeters, userMeters } = findPartition(call);
+  const { limit = Infinity, after = '' } = readPaging(call.request);
+  // One more than the page holds shows whether there is another page.
   const ids = [
-    ...[...new Set([...queues.keys(), ...queueMeters.keys()])].map((path) => `queue:${path}`),
-    ...[...userMeters.keys()].map((user) => `user:${user}`),
+    ...queueMeters.firstNames(limit + 1, (path) => `queue:${path}` > after).map((path) => `queue:${path}`),
+    ...userMeters.firstNames(limit + 1, (user) => `user:${user}` > after).map((user) => `user:${user}`),
   ];
-  const page = pageOf(ids, (id) => id, paging);
+  const page = ids.slice(0, limit);
   const namesOf = (prefix: string) => page.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
-  const last = page.at(-1);
-  const next = last !== undefined && ids.some((id) => id > last) ? last : undefined;
+  const next = ids.length > limit ? page.at(-1) : undefined;
   return { ...call.engine.accounting(name, call.nowMs, { queues: namesOf('queue:'), users: namesOf('user:') }), next };
 }

@@ -1,5 +1,6 @@
 import { setEntry } from '../structures/collections.ts';
 import { PackedRows, type Row } from '../structures/packed-rows.ts';
+import { SortedNames } from '../structures/sorted-names.ts';
 import { Meter } from './meter.ts';
 import type { Partition } from './partition.ts';
 
@@ -16,6 +17,8 @@ export class MeterTable {
   readonly #packed = new PackedRows();
   #packAtSize = unpackedMin;
   #highestPackedSerial = 0;
+  /** Kept only from the first call of `firstNames`, so that a replica which just schedules does not pay for it. */
+  #sortedNames: SortedNames | undefined = undefined;
 
   constructor(partition: Partition, kind: Meter['kind']) {
     this.#partition = partition;
@@ -47,12 +50,29 @@ export class MeterTable {
   /** A meter of this name must have been unpacked first. */
   set(name: string, meter: Meter | undefined): void {
     setEntry(this.#unpacked, name, meter);
+    this.relist(name);
     if (meter && this.#unpacked.size >= this.#packAtSize) this.#packIdle();
   }
 
-  *keys(): Iterable<string> {
+  /** The names that the accounting lists: those with a meter, and the queues that exist. In no order, and some twice. */
+  *names(): Iterable<string> {
+    if (this.#kind === 'queue') yield* this.#partition.queues.keys();
     yield* this.#unpacked.keys();
     for (const [name] of this.#packed) yield name;
+  }
+
+  /** In order, the first `count` of those names that pass `isLate`, a test which all later ones pass too. */
+  firstNames(count: number, isLate: (name: string) => boolean): string[] {
+    this.#sortedNames ??= new SortedNames(this.names());
+    return this.#sortedNames.first(count, isLate);
+  }
+
+  /** Call when a meter or a queue of this name has come or gone. */
+  relist(name: string): void {
+    if (!this.#sortedNames) return;
+    const isQueue = this.#kind === 'queue' && this.#partition.queues.has(name);
+    if (isQueue || this.get(name)) this.#sortedNames.add(name);
+    else this.#sortedNames.delete(name);
   }
 
   /** In no order. Those that are packed are copies. */

@@ -42,6 +42,7 @@ export function countQueue(queue: Queue, sign: Sign): void {
   const counted = countEntity(partition, queue, sign);
   partition.cluster.queueCount += sign;
   setEntry(partition.queues, queue.path, counted);
+  partition.queueMeters.relist(queue.path);
   if (parent) setEntry(parent.children, queue.name, counted);
   if (sign < 0) {
     partition.quotaDeadlines.delete(queue);

@@ -19,10 +19,10 @@ export function accountingOf(partition: Partition, now: number, only?: AccountNa
         .sort(compareText)
         .map((name) => [name, { resourceSeconds: resourceSeconds(meters.get(name), now) }]),
     );
-  const { queues, queueMeters, userMeters } = partition;
+  const { queueMeters, userMeters } = partition;
   return {
-    queues: report(only?.queues ?? [...queues.keys(), ...queueMeters.keys()], queueMeters),
-    users: report(only?.users ?? userMeters.keys(), userMeters),
+    queues: report(only?.queues ?? queueMeters.names(), queueMeters),
+    users: report(only?.users ?? userMeters.names(), userMeters),
   };
 }
 
