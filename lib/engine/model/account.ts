@@ -18,12 +18,16 @@ export class QueueLimits {
   readonly users = new Map<string, Limit>();
   readonly groups = new Map<string, Limit>();
 
-  constructor(entries: readonly LimitConfig[], types: ResourceTypes) {
+  /** Queues without limits share one object, because dynamic queues come by the thousand. */
+  static of(entries: readonly LimitConfig[], types: ResourceTypes): QueueLimits {
+    if (entries.length === 0) return NO_LIMITS;
+    const limits = new QueueLimits();
     for (const entry of entries) {
       const limit = { resources: boundOf(entry.maxResources, types), applications: entry.maxApplications };
-      for (const user of entry.users) this.users.set(user, limit);
-      for (const group of entry.groups) this.groups.set(group, limit);
+      for (const user of entry.users) limits.users.set(user, limit);
+      for (const group of entry.groups) limits.groups.set(group, limit);
     }
+    return limits;
   }
 
   forUser(user: string): Limit | undefined {
@@ -36,6 +40,8 @@ export class QueueLimits {
     return undefined;
   }
 }
+
+const NO_LIMITS = new QueueLimits();
 
 /** What one user or one tracked group uses under one queue. It lives while an application refers to it. */
 export class Account {

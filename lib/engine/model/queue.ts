@@ -4,6 +4,7 @@ import { queueSettings } from '../../config/properties.ts';
 import type { StringMap } from '../../protocol/values.ts';
 import { type Bound, boundOf, narrow, unlimited } from '../resources/bound.ts';
 import { Total } from '../resources/total.ts';
+import { isSameJson } from '../structures/collections.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
 import { type Account, QueueLimits } from './account.ts';
 import type { Application } from './application.ts';
@@ -75,17 +76,19 @@ export class Queue extends Entity {
     this.parent = parent;
     this.name = name;
     this.path = parent ? `${parent.path}.${name}` : name;
-    this.lineage = [this, ...(parent?.lineage ?? [])];
+    // Spreading would leave room for sixteen more.
+    this.lineage = [this as Queue].concat(parent?.lineage ?? []);
     this.spec = spec;
-    this.settings = queueSettings(spec.properties);
-    this.limits = new QueueLimits(spec.limits, partition.cluster.types);
+    const isLikeParent = parent && isSameJson(parent.spec.properties, spec.properties);
+    this.settings = isLikeParent ? parent.settings : queueSettings(spec.properties);
+    this.limits = QueueLimits.of(spec.limits, partition.cluster.types);
     this.#readSpec();
   }
 
   adopt(spec: QueueSpec): void {
     this.spec = spec;
     this.settings = queueSettings(spec.properties);
-    this.limits = new QueueLimits(spec.limits, this.partition.cluster.types);
+    this.limits = QueueLimits.of(spec.limits, this.partition.cluster.types);
     this.#readSpec();
     this.#updatePriority();
   }
