@@ -126,6 +126,15 @@ describe('the history', () => {
     expect(history.waits('p', start + 1).get('root').count).toBe(90_000);
   });
 
+  it('counts equal waits together, so that a busy queue pushes no waits out', () => {
+    const { history, add } = aHistory();
+    const waits = Array.from({ length: 1000 }, (_, n) => [n % 2 ? 'p' : 'q', 'root.a', n % 10, 2]);
+    for (let second = 0; second < 200; second++) add(start + second * 1000, { waits });
+    expect(history.waitsKeptSince).toBeUndefined();
+    expect(history.waits('p', 0).get('root')).toEqual({ count: 200_000, medianMs: 5, p90Ms: 9, longestMs: 9 });
+    expect([...history.save()].join().length).toBeLessThan(10_000);
+  });
+
   it('is the same after a snapshot', () => {
     const { history, add, use } = aHistory();
     use(start, 3);

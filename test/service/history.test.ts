@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { inGroupsOf } from '../../lib/collections.ts';
 import { aNode, anApplication, aRunningStack, asksOf } from './stack.ts';
 
 const minuteMs = 60_000;
@@ -40,6 +41,16 @@ describe('the stored history', () => {
       await stack.ask(asksOf('app', count).slice(-1));
       expect(levels(await stack.get('/partition/default/queue/root/history')).at(-1)).toBe(`${count}+0`);
     }
+  });
+
+  it('is whole when one snapshot has more to copy than an entry takes', async () => {
+    const { cloud, addApplications, get } = await aRunningStack({ tuning: { snapshotWeightMin: 40_000 } });
+    const ids = Array.from({ length: 2000 }, (_, n) => `${n}-`.padEnd(900, 'x'));
+    for (const some of inGroupsOf(200, ids)) await addApplications(...some.map((id) => anApplication(id)));
+    await addApplications(anApplication('last'));
+    const events = await get('/events?search=-xxx&limit=9999');
+    expect(events.map(({ referenceID }) => referenceID).reverse()).toEqual(ids);
+    expect(cloud.table.items().find(({ pk }) => pk === 'rm/history').sequence).toBeGreaterThan(1);
   });
 
   it('takes no write of its own between snapshots, and none on an idle cluster', async () => {

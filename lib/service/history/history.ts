@@ -1,7 +1,7 @@
 import type { ClusterHistory, QueueHistory } from '../../api/source.ts';
+import { inGroupsOf } from '../../collections.ts';
 import type { LoggedEvent, LoggedPreemption, WaitSummary } from '../../protocol/history.ts';
 import { limits } from '../../protocol/limits.ts';
-import { inGroupsOf } from '../../collections.ts';
 import type { Model } from '../../store/replica.ts';
 import { ItemLog, type Logged } from './item-log.ts';
 import type { Commit } from './note.ts';
@@ -73,8 +73,7 @@ export class History implements Model, ClusterHistory {
     }
     this.#addEvents(commit);
     position.rowsSinceCompaction = (position.rowsSinceCompaction ?? 0) + (usage?.length ?? 0) + waits.length;
-    for (const log of [this.#preemptions, this.#events]) if (log.isOverfull) log.compact(time - limits.historyMs);
-    if (this.#isCompactionDue(time)) this.#compact(time);
+    this.#compact(time);
   }
 
   usage(partition: string): ReadonlyMap<string, QueueHistory> {
@@ -100,7 +99,7 @@ export class History implements Model, ClusterHistory {
   *save(): Generator<string> {
     const lineOf = (part: Saved): string => JSON.stringify(part);
     yield lineOf({ position: this.#position });
-    for (const waits of inGroupsOf(itemsPerLine, this.#waits.save())) yield lineOf({ waits });
+    for (const waits of this.#waits.save(itemsPerLine)) yield lineOf({ waits });
     for (const preemptions of inGroupsOf(itemsPerLine, this.#preemptions.save())) yield lineOf({ preemptions });
     for (const events of inGroupsOf(itemsPerLine, this.#events.save())) yield lineOf({ events });
     for (const usage of this.#usage.save()) yield lineOf({ usage });
@@ -110,7 +109,7 @@ export class History implements Model, ClusterHistory {
     const { position, usage, waits = [], preemptions = [], events = [] }: Saved = JSON.parse(line);
     if (position) this.#position = position;
     if (usage) this.#usage.load(usage);
-    for (const [time, row] of waits) this.#waits.add(time, row, Math.max(time, this.#position.compactedAt));
+    for (const cell of waits) this.#waits.load(cell);
     for (const entry of preemptions) this.#preemptions.load(entry);
     for (const entry of events) this.#events.load(entry);
   }
@@ -135,22 +134,23 @@ export class History implements Model, ClusterHistory {
     }
   }
 
-  /** Compaction goes through everything, so a large history waits until enough has been added to pay for it. */
-  #isCompactionDue(now: number): boolean {
+  /** Ageing goes through everything, so a large history waits until enough has been added to pay for it. */
+  #isAgeingDue(now: number): boolean {
     const { compactedAt, rowsSinceCompaction = 0 } = this.#position;
-    const [points, counts] = [this.#usage.size, this.#waits.size];
-    if (points > 1.25 * limits.historyUsagePoints || counts > 1.25 * limits.historyWaitCounts) return true;
-    if (this.#usage.emptyCount > 1.25 * limits.historyEmptyQueues) return true;
-    return now - compactedAt >= compactionIntervalMs && points + counts <= smallSize + 8 * rowsSinceCompaction;
+    const size = this.#usage.size + this.#waits.size;
+    return now - compactedAt >= compactionIntervalMs && size <= smallSize + 8 * rowsSinceCompaction;
   }
 
+  /** Every log when it is time, and otherwise those that are well over their bounds. */
   #compact(now: number): void {
+    const position = this.#position;
     const oldest = now - limits.historyMs;
-    this.#usage.compact(now, oldest);
-    this.#position.waitsKeptSince = this.#waits.compact(now, oldest) ?? this.#position.waitsKeptSince;
-    this.#preemptions.compact(oldest);
-    this.#events.compact(oldest);
-    this.#position.compactedAt = now;
-    this.#position.rowsSinceCompaction = 0;
+    const isDue = this.#isAgeingDue(now);
+    if (isDue || this.#usage.isOverfull) this.#usage.compact(now, oldest);
+    if (isDue || this.#waits.isOverfull) {
+      position.waitsKeptSince = this.#waits.compact(now, oldest) ?? position.waitsKeptSince;
+    }
+    for (const log of [this.#preemptions, this.#events]) if (isDue || log.isOverfull) log.compact(oldest);
+    if (isDue) [position.compactedAt, position.rowsSinceCompaction] = [now, 0];
   }
 }

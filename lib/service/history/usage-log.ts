@@ -12,6 +12,7 @@ const scaleMax = 2 ** 20;
 export class UsageLog {
   readonly #partitions = new Map<string, Map<string, UsageSeries>>();
   #size = 0;
+  /** The number of queues that hold and want nothing now. */
   #emptyCount = 0;
 
   /** The number of points. */
@@ -19,9 +20,8 @@ export class UsageLog {
     return this.#size;
   }
 
-  /** The number of queues that hold and want nothing now. */
-  get emptyCount(): number {
-    return this.#emptyCount;
+  get isOverfull(): boolean {
+    return this.#size > 1.25 * limits.historyUsagePoints || this.#emptyCount > 1.25 * limits.historyEmptyQueues;
   }
 
   of(partition: string): ReadonlyMap<string, UsageSeries> {
@@ -63,10 +63,11 @@ export class UsageLog {
   /** Dynamic queues come and go without limit, so only those that emptied last are kept. */
   #dropEmptyQueues(oldest: number): void {
     const empty = this.#all()
-      .flatMap((each) => (each.series.emptySince === undefined ? [] : [{ ...each, since: each.series.emptySince }]))
+      .flatMap((each) => (each.series.emptySince === undefined ? [] : [{ each, since: each.series.emptySince }]))
       .sort((a, b) => b.since - a.since);
-    for (const [index, { partition, queue, since }] of empty.entries()) {
+    for (const [index, { each, since }] of empty.entries()) {
       if (since >= oldest && index < limits.historyEmptyQueues) continue;
+      const { partition, queue } = each;
       const queues = this.#partitions.get(partition);
       queues?.delete(queue);
       if (queues?.size === 0) this.#partitions.delete(partition);

@@ -74,7 +74,8 @@ export class UsageSeries {
   }
 
   coarsen(now: number, oldest: number, resolution: Resolution): void {
-    this.#steps = merged(this.#steps.slice(Math.max(0, this.#indexAt(oldest))), now, resolution);
+    // An array that has grown has room to spare, and most series are short.
+    this.#steps = merged(this.#steps.slice(Math.max(0, this.#indexAt(oldest))), now, resolution).slice();
   }
 
   /** The first point is at `from`. */
@@ -133,7 +134,7 @@ export class UsageSeries {
 
   #write(step: number[], totals: Amounts, offset: number): void {
     for (const type of Object.keys(totals)) {
-      if (!this.#types.includes(type)) this.#types.push(type);
+      if (!this.#types.includes(type)) this.#types = this.#types.concat(type);
       const at = 2 * this.#types.indexOf(type) + offset;
       while (step.length < at) step.push(0);
       step[at] = totals[type] as number;
