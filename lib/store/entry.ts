@@ -28,9 +28,21 @@ export function firstRecordOf({ packed }: StoredEntry): string {
   return record;
 }
 
-export function unpackEntry({ packed }: StoredEntry): Entry {
-  const [index = '[]', ...lines] = unpack(packed);
-  const lengths: number[] = JSON.parse(index);
-  const [records = [], replies = [], events = [], letters = []] = lengths.map((length) => lines.splice(0, length));
-  return { records, outbox: { replies, events, letters } };
+export function recordsOf(entry: StoredEntry): string[] {
+  return sectionOf(entry, 0);
+}
+
+export function messagesOf(entry: StoredEntry, channel: Channel): string[] {
+  return sectionOf(entry, 1 + channels.indexOf(channel));
+}
+
+/** Unpacks nothing after the section, and keeps nothing before it. */
+function sectionOf({ packed }: StoredEntry, section: number): string[] {
+  const lines = unpack(packed);
+  const lengths: number[] = JSON.parse(lines.next().value ?? '[]');
+  let before = lengths.slice(0, section).reduce((sum, length) => sum + length, 0);
+  const wanted: string[] = [];
+  if (!lengths[section]) return wanted;
+  for (const line of lines) if (before-- <= 0 && wanted.push(line) === lengths[section]) break;
+  return wanted;
 }

@@ -1,4 +1,4 @@
-import { unpackEntry } from './entry.ts';
+import { messagesOf } from './entry.ts';
 import { GapError } from './format.ts';
 import { type Cursor, cursorText, type Head, later } from './head.ts';
 import type { Channel, HeadItem } from './head-item.ts';
@@ -63,7 +63,7 @@ export class OutboxSender {
     try {
       while (this.owes(latest()) && this.#stream.ports.clock.now() < stopAt) {
         this.#cursor = later(this.#cursor, latest().cursor(this.#channel));
-        for (const messages of await this.#read(latest())) {
+        for await (const messages of this.#read(latest())) {
           if (!(await this.#sendEntry(messages, stopAt))) return;
         }
       }
@@ -72,21 +72,19 @@ export class OutboxSender {
     }
   }
 
-  /** The channel's messages in some entries from the cursor on. */
-  async #read(head: Head): Promise<(readonly string[])[]> {
+  /** The channel's messages in some entries from the cursor on. Each entry is unpacked only when its turn comes. */
+  async *#read(head: Head): AsyncGenerator<readonly string[]> {
     const { sequence } = this.#cursor;
-    const fresh = this.#stream.freshOutboxes.get(sequence);
-    if (fresh) return [fresh[this.#channel]];
+    const fresh = this.#stream.freshMessages[this.#channel].get(sequence);
+    if (fresh) return yield fresh;
     try {
       const count = Math.min(entriesPerRead, head.lastOwing(this.#channel) - sequence + 1);
-      const entries = await this.#stream.read(head, sequence, count);
-      return entries.map((entry) => unpackEntry(entry).outbox[this.#channel]);
+      for (const entry of await this.#stream.read(head, sequence, count)) yield messagesOf(entry, this.#channel);
     } catch (error) {
       if (!(error instanceof GapError)) throw error;
       // Entries go only once the cursor has passed them, so another sender must have been quicker.
       this.#cursor = later(this.#cursor, (await this.#stream.readHead()).cursor(this.#channel));
       if (this.#cursor.sequence === sequence) throw error;
-      return [];
     }
   }
 
@@ -101,6 +99,7 @@ export class OutboxSender {
       this.#cursor = { sequence, offset: offset + batch.length };
       this.#unsaved++;
     }
+    this.#stream.freshMessages[this.#channel].delete(sequence);
     this.#cursor = { sequence: sequence + 1, offset: 0 };
     this.#unsaved++;
     return true;

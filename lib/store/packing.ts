@@ -1,7 +1,7 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 
-/** Blocks keep every string far below V8's longest, however much is packed. */
-const blockCharacters = 4_000_000;
+/** A block is in memory several times over while it is packed or unpacked, and any of its lines keeps it all there. */
+const blockCharacters = 500_000;
 const lengthBytes = 4;
 /** DynamoDB bills each kilobyte begun, so a small block is worth the effort that would slow a large one. */
 const smallBlockCharacters = 16_000;
@@ -13,9 +13,9 @@ export class Packer {
   #characters = 0;
 
   add(line: string): void {
+    if (this.#lines.length > 0 && this.#characters + line.length > blockCharacters) this.#closeBlock();
     this.#lines.push(line);
     this.#characters += line.length;
-    if (this.#characters >= blockCharacters) this.#closeBlock();
   }
 
   finish(): Buffer {

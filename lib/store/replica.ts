@@ -1,5 +1,5 @@
 import { readBlob, writeBlob } from './chunks.ts';
-import { type Entry, unpackEntry } from './entry.ts';
+import { type Entry, recordsOf } from './entry.ts';
 import { GapError } from './format.ts';
 import type { Head, SnapshotPointer } from './head.ts';
 import { Packer, unpack } from './packing.ts';
@@ -104,7 +104,7 @@ export class Replica<M extends Model> {
         if (entry.previous !== this.#writeId) {
           throw new GapError(`entry ${entry.sequence} of ${stream.name} does not follow the one before`);
         }
-        this.change().absorb(unpackEntry(entry).records);
+        this.change().absorb(recordsOf(entry));
         this.#reach(entry.sequence, entry.writeId);
         await keepAlive?.();
       }

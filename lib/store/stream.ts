@@ -1,9 +1,9 @@
 import { getAll, inParallel, queryAll } from './bulk.ts';
 import { chunkKey, readBlob, sequencePrefix, shardCount, shardKey, writeBlob } from './chunks.ts';
-import { type Entry, type Outbox, packEntry, type StoredEntry } from './entry.ts';
+import { type Entry, packEntry, type StoredEntry } from './entry.ts';
 import { ConflictError, formatVersion, GapError, numberOf, textOf } from './format.ts';
 import { Head } from './head.ts';
-import { channels, type HeadCondition, type HeadItem } from './head-item.ts';
+import { type Channel, channels, type HeadCondition, type HeadItem } from './head-item.ts';
 import type { Item, Key, Ports } from './ports.ts';
 
 /** What reading one more entry costs beyond its bytes. */
@@ -23,8 +23,12 @@ export class Stream {
   readonly ports: Ports;
   readonly name: string;
   readonly chunkBytes: number;
-  /** The outboxes of the last entries appended through this object, which spare the sender a read. */
-  readonly freshOutboxes = new Map<number, Outbox>();
+  /** By sequence, the unsent messages of the last entries appended through this object, which spare the sender a read. */
+  readonly freshMessages: Readonly<Record<Channel, Map<number, readonly string[]>>> = {
+    replies: new Map(),
+    events: new Map(),
+    letters: new Map(),
+  };
 
   constructor(ports: Ports, name: string, chunkBytes: number) {
     this.ports = ports;
@@ -76,8 +80,9 @@ export class Stream {
       throw failure ?? new ConflictError(`another writer moved ${this.name} on from entry ${head.sequence}`);
     }
 
-    this.freshOutboxes.set(sequence, entry.outbox);
-    this.freshOutboxes.delete(sequence - outboxesKept);
+    for (const channel of channels) {
+      this.freshMessages[channel].set(sequence, entry.outbox[channel]).delete(sequence - outboxesKept);
+    }
     return moved;
   }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, it, vi } from 'vitest';
 import { cleanUp } from '../../lib/store/clean-up.ts';
-import { unpackEntry } from '../../lib/store/entry.ts';
+import { messagesOf, packEntry, recordsOf } from '../../lib/store/entry.ts';
 import { ConflictError, GapError, NewerFormatError } from '../../lib/store/format.ts';
 import { Head } from '../../lib/store/head.ts';
 import { OutboxSender } from '../../lib/store/outbox.ts';
@@ -53,6 +53,14 @@ function aStream(chunkBytes = 300_000) {
 }
 
 describe('a stream', () => {
+  it('gives each section of an entry by itself, wherever its blocks end', () => {
+    const lines = (name, count) => Array.from({ length: count }, (_, n) => name.repeat(n * 200_000));
+    const outbox = { replies: [], events: lines('e', 4), letters: lines('l', 1) };
+    const entry = { packed: packEntry({ records: lines('r', 3), outbox }) };
+    const sections = [recordsOf(entry), ...Object.keys(outbox).map((channel) => messagesOf(entry, channel))];
+    expect(sections).toEqual([lines('r', 3), ...Object.values(outbox)]);
+  });
+
   it('packs more lines than one block holds', () => {
     const lines = ['', 'é🐢', 'a'.repeat(5_000_000), 'b'.repeat(5_000_000), 'end'];
     expect([...unpack(pack(lines))].map((line, n) => line === lines[n])).toEqual(lines.map(() => true));
@@ -73,7 +81,7 @@ describe('a stream', () => {
     await expect(stream.append(first, anEntry('lost'))).rejects.toThrow(ConflictError);
     const head = await write('three');
     expect(await readCold()).toEqual(['one', 'two', 'three']);
-    expect((await stream.read(head, 2, 1)).map((entry) => unpackEntry(entry).records)).toEqual([['two']]);
+    expect((await stream.read(head, 2, 1)).map(recordsOf)).toEqual([['two']]);
   });
 
   it('knows its own write when the condition fails against it', async () => {

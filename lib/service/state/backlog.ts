@@ -1,7 +1,7 @@
 import type { Command } from '../../engine/engine.ts';
 import type { Lane } from '../../protocol/values.ts';
 import { inParallel } from '../../store/bulk.ts';
-import { type StoredEntry, unpackEntry } from '../../store/entry.ts';
+import { recordsOf, type StoredEntry } from '../../store/entry.ts';
 import type { ClusterLink, Heads } from '../cluster-link.ts';
 import { epochMismatch } from '../epochs.ts';
 import { requestKey } from '../lanes/id-window.ts';
@@ -67,7 +67,7 @@ export class Backlog {
   #open(lane: Lane, sequence: number): LaneRecords | undefined {
     if (this.#opened[lane]?.sequence !== sequence) {
       const stored = this.#find(lane, sequence);
-      this.#opened[lane] = stored && { sequence, entry: new LaneRecords(unpackEntry(stored).records) };
+      this.#opened[lane] = stored && { sequence, entry: new LaneRecords(recordsOf(stored)) };
     }
     return this.#opened[lane]?.entry;
   }
