@@ -6,6 +6,7 @@ import { type Bound, boundOf, narrow, unlimited } from '../resources/bound.ts';
 import { Total } from '../resources/total.ts';
 import { isSameJson } from '../structures/collections.ts';
 import { MaxCounter } from '../structures/max-counter.ts';
+import { NO_ENTRIES, NO_MEMBERS } from '../structures/mostly-empty.ts';
 import { type Account, QueueLimits } from './account.ts';
 import type { Application } from './application.ts';
 import { Entity } from './journal.ts';
@@ -36,9 +37,9 @@ export class Queue extends Entity {
   readonly path: string;
   /** This queue, then its ancestors up to root. */
   readonly lineage: readonly Queue[];
-  readonly children = new Map<string, Queue>();
+  children: ReadonlyMap<string, Queue> = NO_ENTRIES;
   /** A parent has applications only while those from its time as a leaf drain. */
-  readonly applications = new Set<Application>();
+  applications: ReadonlySet<Application> = NO_MEMBERS;
 
   spec: QueueSpec;
   /** When quota preemption may start; Infinity if it is not due. */
@@ -60,11 +61,11 @@ export class Queue extends Entity {
   readonly signalled = new Total();
   running = 0;
   /** Accepted applications that already take a `maxapplications` slot. */
-  readonly starting = new Set<Application>();
+  starting: ReadonlySet<Application> = NO_MEMBERS;
   /** No allocation of its own applications has a lower priority. */
   priorityFloor = Infinity;
-  readonly users = new Map<string, Account>();
-  readonly groups = new Map<string, Account>();
+  users: ReadonlyMap<string, Account> = NO_ENTRIES;
+  groups: ReadonlyMap<string, Account> = NO_ENTRIES;
   priority = LOWEST_PRIORITY;
   readonly #innerPriorities = new MaxCounter();
   /** The index's own data about it. */

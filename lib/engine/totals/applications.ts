@@ -1,12 +1,13 @@
 // The totals that follow from an application's record.
 
-import { obtain } from '../../collections.ts';
 import { Account } from '../model/account.ts';
 import type { Application, EndedApplication } from '../model/application.ts';
 import { delays } from '../model/delays.ts';
 import type { Sign } from '../model/listener.ts';
 import { laidOut, type Progress } from '../model/progress.ts';
-import { setEntry, setMember } from '../structures/collections.ts';
+import type { Queue } from '../model/queue.ts';
+import { setEntry } from '../structures/collections.ts';
+import { withEntry, withMember } from '../structures/mostly-empty.ts';
 import { countEntity, findLimits, updateSweepable } from './queues.ts';
 
 const ABSENT: Progress = laidOut({ state: 'New', stateLog: [], submittedAt: 0 });
@@ -15,7 +16,7 @@ const ABSENT: Progress = laidOut({ state: 'New', stateLog: [], submittedAt: 0 })
 export function countApplication(application: Application, sign: Sign): void {
   const { partition, queue, progress } = application;
   partition.cluster.applicationCount += sign;
-  setMember(queue.applications, application, sign > 0);
+  queue.applications = withMember(queue.applications, application, sign > 0);
   setEntry(partition.applications, application.id, countEntity(partition, application, sign));
   if (sign < 0) countProgress(application, progress, ABSENT);
   countInAccounts(application, 'user', application.spec.user, sign);
@@ -36,7 +37,8 @@ function countProgress(application: Application, before: Progress, after: Progre
   if (before.state !== after.state || before.isStarting !== after.isStarting) {
     for (const queue of application.queue.lineage) {
       queue.running += Number(after.state === 'Running') - Number(before.state === 'Running');
-      if (before.isStarting !== after.isStarting) setMember(queue.starting, application, after.isStarting === true);
+      if (before.isStarting === after.isStarting) continue;
+      queue.starting = withMember(queue.starting, application, after.isStarting === true);
     }
   }
   if (before.trackedGroup !== after.trackedGroup) {
@@ -61,8 +63,7 @@ function countAccountSlot(application: Application, account: Account, sign: Sign
 /** Usage follows the application: it is moved into the accounts that it joins, and out of those that it leaves. */
 function countInAccounts(application: Application, kind: Account['kind'], name: string, sign: Sign): void {
   const accounts = application.queue.lineage.map((queue) => {
-    const table = kind === 'user' ? queue.users : queue.groups;
-    const account = obtain(table, name, () => new Account(kind, name, queue));
+    const account = (kind === 'user' ? queue.users : queue.groups).get(name) ?? openAccount(kind, name, queue);
     account.allocated.addTotal(application.real, sign);
     account.allocated.addTotal(application.held, sign);
     account.signalled.addTotal(application.signalled, sign);
@@ -70,13 +71,25 @@ function countInAccounts(application: Application, kind: Account['kind'], name: 
     countAccountSlot(application, account, application.progress.isCounted ? sign : -1);
     account.applications += sign;
     if (application.realCount > 0) application.partition.forecast.accountChanged(account);
-    if (account.applications === 0) table.delete(name);
+    if (account.applications === 0) listAccount(account, -1);
     return account;
   });
   application.partition.listener.accountsCounted(application, accounts, sign);
   const others = application.accounts.filter((account) => account.kind !== kind);
   application.accounts = sign > 0 ? others.concat(accounts) : others;
   findLimits(application);
+}
+
+function openAccount(kind: Account['kind'], name: string, queue: Queue): Account {
+  const account = new Account(kind, name, queue);
+  listAccount(account, 1);
+  return account;
+}
+
+function listAccount(account: Account, sign: Sign): void {
+  const { kind, name, queue } = account;
+  const table = kind === 'user' ? 'users' : 'groups';
+  queue[table] = withEntry(queue[table], name, sign > 0 ? account : undefined);
 }
 
 export function countEnded(ended: EndedApplication, sign: Sign): void {

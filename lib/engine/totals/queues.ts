@@ -10,6 +10,7 @@ import type { Meter } from '../model/meter.ts';
 import type { Partition, RuleRecord } from '../model/partition.ts';
 import type { Queue, QueueSpec } from '../model/queue.ts';
 import { isSameJson, setEntry, setMember } from '../structures/collections.ts';
+import { withEntry } from '../structures/mostly-empty.ts';
 import { countMemory } from './memory.ts';
 
 /** Makes the entity known to the records that refer to it, or unknown. Returns it if it is now known. */
@@ -43,7 +44,7 @@ export function countQueue(queue: Queue, sign: Sign): void {
   partition.cluster.queueCount += sign;
   setEntry(partition.queues, queue.path, counted);
   partition.queueMeters.relist(queue.path);
-  if (parent) setEntry(parent.children, queue.name, counted);
+  if (parent) parent.children = withEntry(parent.children, queue.name, counted);
   if (sign < 0) {
     partition.quotaDeadlines.delete(queue);
     partition.listener.queueRemoved(queue);
