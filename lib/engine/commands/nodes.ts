@@ -41,11 +41,12 @@ function report(node: Node, fields: Omit<EventFields, 'object'>, amounts?: Amoun
 }
 
 function reportSchedulable(node: Node, { schedulable }: Pick<NodeSpec, 'schedulable'> = node.spec): void {
+  if (!node.partition.cluster.reporter.wants.NODE) return;
   report(node, { change: 'SET', detail: 'NODE_SCHEDULABLE', message: `schedulable: ${schedulable}` });
 }
 
 function withPartition(attributes: StringMap | undefined, partition: Partition): StringMap {
-  return { ...attributes, 'si/node-partition': partition.fullName };
+  return attributes ? { ...attributes, ...partition.nodeAttributes } : partition.nodeAttributes;
 }
 
 function createNode(partition: Partition, { nodeID, action, capacity = {}, attributes }: NodeItem): void {

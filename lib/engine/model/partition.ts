@@ -1,4 +1,5 @@
 import type { PartitionConfig } from '../../config/model.ts';
+import type { StringMap } from '../../protocol/values.ts';
 import { fullPartitionName } from '../../protocol/wire.ts';
 import { Total } from '../resources/total.ts';
 import { setEntry } from '../structures/collections.ts';
@@ -28,6 +29,8 @@ export class Partition extends Entity {
   readonly cluster: Cluster;
   readonly name: string;
   readonly fullName: string;
+  /** What every one of its nodes has. Those that have no others share this object. */
+  readonly nodeAttributes: StringMap;
   readonly createdAt: number;
   config: PartitionConfig;
 
@@ -68,6 +71,7 @@ export class Partition extends Entity {
     this.cluster = cluster;
     this.name = config.name;
     this.fullName = fullPartitionName(cluster.rmID, config.name);
+    this.nodeAttributes = { 'si/node-partition': this.fullName };
     this.createdAt = createdAt;
     this.config = config;
     this.shapes = new Shapes(cluster.types, (shape) => this.listener.shapeDropped(shape));

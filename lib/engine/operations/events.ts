@@ -98,5 +98,13 @@ export function wireBound(queue: Queue, bound: Bound | undefined): WireResource 
 }
 
 export function reportMax(queue: Queue): void {
-  reportQueue(queue, { change: 'SET', detail: 'QUEUE_MAX', resource: wireBound(queue, queue.max) });
+  const { partition, path, max } = queue;
+  const { reporter } = partition.cluster;
+  if (!reporter.wants.QUEUE) return;
+  reporter.event(partition, 'QUEUE', {
+    object: path,
+    change: 'SET',
+    detail: 'QUEUE_MAX',
+    resource: wireBound(queue, max),
+  });
 }

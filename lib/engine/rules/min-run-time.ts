@@ -1,6 +1,6 @@
 import type { Rule } from '../framework/rule.ts';
 
-/** With `preemption.minruntime`, work is no victim until it has run that long. A gang counts from its start. */
+/** With `preemption.minruntime`, work is no victim until it has run that long. A gang counts by its oldest member. */
 export const minRunTime: Rule = {
   protectionIn({ settings: { minRunTimeMs } }) {
     if (minRunTimeMs === 0) return undefined;

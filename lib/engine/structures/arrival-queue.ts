@@ -58,8 +58,8 @@ export class ArrivalQueue<T extends Slotted> {
       this.#start = this.#gaps = 0;
       return;
     }
-    while (run[this.#start] === undefined) this.#start++;
-    for (; run[run.length - 1] === undefined; this.#gaps--) run.pop();
+    if (~item.slot === this.#start) while (run[this.#start] === undefined) this.#start++;
+    else for (; run[run.length - 1] === undefined; this.#gaps--) run.pop();
     if (this.#gaps > GAPS_TOLERATED && this.#gaps * 10 > run.length * 9) this.#closeGaps(run);
   }
 
