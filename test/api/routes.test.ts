@@ -124,6 +124,7 @@ it('is unhealthy while a node holds more than it has', async () => {
   const { Healthy, HealthChecks } = await cluster.get('/scheduler/healthcheck');
   expect([Healthy, HealthChecks[1].DiagnosisMessage]).toEqual([false, 'node "n" holds more than its capacity']);
   const dump = await (await cluster.api.request('/debug/fullstatedump')).json();
+  expect(dump.queues[0]).toEqual(await (await cluster.api.request('/ws/v1/partition/default/queues')).json());
   expect(dump.nodes[0].nodesInfo[0]).toMatchObject({ available: { vcore: -2000 }, utilized: { vcore: 300 } });
 });
 

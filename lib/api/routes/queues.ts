@@ -2,6 +2,8 @@ import { compareText } from '../../collections.ts';
 import type { QueueTemplate, Quota } from '../../config/model.ts';
 import { type Bound, type Queue, type ResourceTypes, SharesView } from '../../engine/state.ts';
 import type { ExactAmounts } from '../../protocol/values.ts';
+import { stringifyExact } from '../../protocol/wire.ts';
+import { TextAnswer } from '../answer.ts';
 import type { QueueBody, TemplateBody } from '../bodies.ts';
 import { formatDuration, percentages, sparse } from '../fields.ts';
 import { type Call, findPartition, findQueue } from '../lookup.ts';
@@ -9,29 +11,46 @@ import { readFlag } from '../query.ts';
 
 const USER_SHARES_SHOWN = 100;
 
-export function getQueueTree(call: Call): QueueBody {
-  return treeOf(findPartition(call).root, call.nowMs);
+export function getQueueTree(call: Call): TextAnswer {
+  const { root, name } = findPartition(call);
+  const shares = new SharesView(root.partition, call.nowMs);
+  return new TextAnswer(subtreeText(root, shares, { ...queueBody(root, shares), partition: name }));
 }
 
-export function getQueue(call: Call): QueueBody {
+export function getQueue(call: Call): QueueBody | TextAnswer {
   const queue = findQueue(call);
   const shares = new SharesView(queue.partition, call.nowMs);
-  return queueBody(queue, { withChildren: readFlag(call.request, 'subtree'), shares });
+  return readFlag(call.request, 'subtree') ? new TextAnswer(subtreeText(queue, shares)) : queueBody(queue, shares);
 }
 
 export function treeOf(root: Queue, nowMs: number): QueueBody {
   const shares = new SharesView(root.partition, nowMs);
-  return { ...queueBody(root, { withChildren: true, shares }), partition: root.partition.name };
+  const subtreeOf = (queue: Queue): QueueBody => ({
+    ...queueBody(queue, shares),
+    ...sparse({ children: childrenOf(queue).map(subtreeOf) }),
+  });
+  return { ...subtreeOf(root), partition: root.partition.name };
+}
+
+/** One queue at a time, because the bodies of a large tree take several times the memory of their text. */
+function subtreeText(queue: Queue, shares: SharesView, body = queueBody(queue, shares)): string {
+  const text = stringifyExact(body);
+  if (queue.children.size === 0) return text;
+  const children = childrenOf(queue).map((child) => subtreeText(child, shares));
+  return `${text.slice(0, -1)},"children":[${children.join(',')}]}`;
+}
+
+function childrenOf(queue: Queue): Queue[] {
+  return [...queue.children.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
 export function boundAmounts(bound: Bound | undefined, types: ResourceTypes): ExactAmounts {
   return bound ? types.exactAmounts(bound.total, bound.types) : {};
 }
 
-function queueBody(queue: Queue, { withChildren, shares }: { withChildren: boolean; shares: SharesView }): QueueBody {
+function queueBody(queue: Queue, shares: SharesView): QueueBody {
   const { spec, settings } = queue;
   const { types } = queue.partition.cluster;
-  const children = [...queue.children.values()].sort((a, b) => compareText(a.name, b.name));
   const maxResource = boundAmounts(queue.max, types);
   const allocatedResource = types.exactAmounts(queue.allocated);
   return {
@@ -66,8 +85,7 @@ function queueBody(queue: Queue, { withChildren, shares }: { withChildren: boole
       preemptionDelay: formatDuration(settings.preemptionDelayMs),
       quotaPreemptionDelay: formatDuration(settings.quotaPreemptionDelayMs),
       userShares: shares.ofUsers(queue).slice(0, USER_SHARES_SHOWN),
-      childNames: children.map(({ path }) => path),
-      children: withChildren ? children.map((child) => queueBody(child, { withChildren, shares })) : undefined,
+      childNames: childrenOf(queue).map(({ path }) => path),
     }),
   };
 }
