@@ -68,6 +68,8 @@ export class Queue extends Entity {
   groups: ReadonlyMap<string, Account> = NO_ENTRIES;
   priority = LOWEST_PRIORITY;
   readonly #innerPriorities = new MaxCounter();
+  /** What its latest child began with. Dynamic queues come by the thousand and are mostly alike, so they share these. */
+  #lastChild: Pick<Queue, 'spec' | 'settings'> | undefined = undefined;
   /** The index's own data about it. */
   cache: unknown = undefined;
 
@@ -79,9 +81,11 @@ export class Queue extends Entity {
     this.path = parent ? `${parent.path}.${name}` : name;
     // Spreading would leave room for sixteen more.
     this.lineage = [this as Queue].concat(parent?.lineage ?? []);
-    this.spec = spec;
-    const isLikeParent = parent && isSameJson(parent.spec.properties, spec.properties);
-    this.settings = isLikeParent ? parent.settings : queueSettings(spec.properties);
+    const last = parent ? parent.#lastChild : undefined;
+    const shared = last && isSameJson(last.spec, spec) ? last : { spec, settings: queueSettings(spec.properties) };
+    if (parent) parent.#lastChild = shared;
+    this.spec = shared.spec;
+    this.settings = shared.settings;
     this.limits = QueueLimits.of(spec.limits, partition.cluster.types);
     this.#readSpec();
   }
