@@ -2,6 +2,8 @@ import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 
 /** A block is in memory several times over while it is packed or unpacked, and any of its lines keeps it all there. */
 const blockCharacters = 500_000;
+/** Quality 1 looks no further back than this, and the default window takes megabytes more to pack and to unpack. */
+const windowBits = 18;
 const lengthBytes = 4;
 /** DynamoDB bills each kilobyte begun, so a small block is worth the effort that would slow a large one. */
 const smallBlockCharacters = 16_000;
@@ -26,6 +28,7 @@ export class Packer {
   #closeBlock(): void {
     const params = {
       [constants.BROTLI_PARAM_QUALITY]: this.#characters <= smallBlockCharacters ? 5 : 1,
+      [constants.BROTLI_PARAM_LGWIN]: windowBits,
       [constants.BROTLI_PARAM_SIZE_HINT]: this.#characters,
     };
     const block = brotliCompressSync(this.#lines.join('\n'), { params });

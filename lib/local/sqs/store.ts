@@ -2,6 +2,8 @@ import { Level } from 'level';
 import { type Compactable, reclaimDisk } from '../disk-reclaimer.ts';
 
 const format = '1';
+/** A message is read about once, so LevelDB's default of 8 MB would hold nothing of use. */
+const cacheBytes = 1_000_000;
 
 export class StoreLockedError extends Error {
   override readonly name = 'StoreLockedError';
@@ -28,7 +30,7 @@ export class Store {
   }
 
   static async open(directory: string): Promise<Store> {
-    const level = new Level(directory);
+    const level = new Level(directory, { cacheSize: cacheBytes });
     try {
       await level.open();
     } catch (error) {
