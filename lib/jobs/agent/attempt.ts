@@ -17,7 +17,7 @@ import { type Ending, type StopRequest, supervise } from './supervise.ts';
 import { type ControlPlan, isStandingBy, TaskControl } from './task-control.ts';
 import { describeTask, ownVariables, taskEnvironment } from './task-environment.ts';
 import { WorkFolder } from './work-folder.ts';
-import { removeScratch, type Scratch, writeScript } from './workspace.ts';
+import { removeEmptyScratch, removeTree, type Scratch, writeScript } from './workspace.ts';
 
 interface AttemptPlan extends ControlPlan {
   readonly gpus: readonly string[];
@@ -73,14 +73,14 @@ export class Attempt {
 
   /** Stores what the task left in a scratch working directory. If that fails, so does the task. */
   async keepFiles(outcome: TaskOutcome): Promise<TaskOutcome> {
-    if (!this.#place) return outcome;
+    if (!this.#place || removeEmptyScratch(this.#place.scratch)) return outcome;
     const { scratch, folder } = this.#place;
     if (!existsSync(scratch.root)) {
       const hasLostFiles = this.#isInScratch && outcome.kind === 'exited';
       return hasLostFiles ? this.#blameHost(`${scratch.root} was deleted while the task ran in it`) : outcome;
     }
     const message = await this.#upload(scratch, folder).catch((error) => this.#preserve(scratch, error));
-    removeScratch(scratch).catch((error) => this.#host.log(`cannot remove ${scratch.root}: ${describeError(error)}`));
+    removeTree(scratch.root).catch((error) => this.#host.log(`cannot remove ${scratch.root}: ${describeError(error)}`));
     if (message === undefined) return outcome;
     if (outcome.kind === 'exited' && outcome.exitCode === 0)
       return { ...outcome, exitCode: exitCodes.notKept, message };
@@ -90,7 +90,7 @@ export class Attempt {
 
   async #upload(scratch: Scratch, folder: WorkFolder): Promise<undefined> {
     const { job, assignment, output, services } = this.#plan;
-    // A task may remove its own working directory.
+    // It was empty, or the task removed it.
     if (!existsSync(scratch.work)) return;
     const { paths, skippedLinks } = await folder.findLeft();
     if (skippedLinks.length > 0) {

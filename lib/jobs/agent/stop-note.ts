@@ -1,9 +1,9 @@
 // Whoever reads a task's output in a file has no log to say why it breaks off.
 import { closeSync, openSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fillPattern, type PatternValues, type StopCause } from '../output-files.ts';
 import type { TaskOutcome } from '../requests.ts';
 import type { Runtime, TaskSpec } from './runtime/runtime.ts';
+import { within } from './within.ts';
 
 const ownNotes = {
   timeout: '[fairlead: attempt {attempt} timed out at {time}]',
@@ -42,7 +42,7 @@ export async function appendStopNote(
   const writer = await runtime
     .start({ ...spec, launch, env: {}, stdio, booking: { vcore: spec.booking.vcore }, onScratch: () => {} })
     .finally(() => closeSync(nothing));
-  await Promise.race([Promise.allSettled([writer.exited]), sleep(patienceMs, undefined, { ref: false })]);
+  await within(patienceMs, Promise.allSettled([writer.exited]));
   await writer.stop(0);
   await writer.reap();
 }

@@ -25,6 +25,9 @@ const warningSecondsMin = 10;
 /** Time for the command by which a task requeues itself to exit, before the task is stopped. */
 const requeueLingerMs = 1000;
 
+/** Made once, since an error takes longer to make than the rest of closing. */
+const taskEnded = new Error('the task has ended');
+
 /** It runs no command, and only keeps its room for the steps of the gang's first member. */
 export const isStandingBy = ({ launch, assignment }: Pick<ControlPlan, 'launch' | 'assignment'>): boolean =>
   launch.firstOnly === true && assignment.task > 0;
@@ -101,7 +104,7 @@ export class TaskControl {
   async close(): Promise<void> {
     this.#grant?.revoke();
     clearTimeout(this.#warning);
-    this.#closing.abort();
+    this.#closing.abort(taskEnded);
     await this.#steps?.close();
   }
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { limits } from '../../protocol/limits.ts';
 import type { AssignedJob, Assignment, SyncAnswer, SyncRequest, TaskOutcome } from '../requests.ts';
 import { Attempt } from './attempt.ts';
@@ -9,6 +8,7 @@ import { Spool } from './output/spool.ts';
 import { TaskOutput } from './output/task-output.ts';
 import { type Reservation, ResourcePool } from './resource-pool.ts';
 import type { Ending, StopRequest } from './supervise.ts';
+import { within } from './within.ts';
 
 interface TaskTableHooks {
   services(job: string): JobServices;
@@ -82,10 +82,12 @@ export class TaskTable {
     return [...this.#jobs.values()].some(({ job }) => job.tasks.length === 0);
   }
 
+  get hasJustStartedTasks(): boolean {
+    return this.#justStarted().length > 0;
+  }
+
   async waitForShortTasks(): Promise<void> {
-    const since = performance.now() - justStartedMs;
-    const recent = [...this.#entries.values()].filter(({ startedAt }) => startedAt !== undefined && startedAt > since);
-    await Promise.race([Promise.all(recent.map(({ stored }) => stored)), sleep(gatherMs, undefined, { ref: false })]);
+    await within(gatherMs, Promise.all(this.#justStarted().map(({ stored }) => stored)));
   }
 
   report(): Pick<SyncRequest, 'freed' | 'ended' | 'known'> {
@@ -151,6 +153,11 @@ export class TaskTable {
     await Promise.all([...this.#entries.values()].map((entry) => entry[stage]));
   }
 
+  #justStarted(): Entry[] {
+    const since = performance.now() - justStartedMs;
+    return [...this.#entries.values()].filter(({ startedAt }) => startedAt !== undefined && startedAt > since);
+  }
+
   #stopAsAsked(entry: Entry, request: StopRequest): void {
     const requeueing = entry.attempt?.control.requeueing;
     if (requeueing) void requeueing.then(() => this.#stop(entry, request));
@@ -205,8 +212,7 @@ export class TaskTable {
     const storing = attempt
       .keepFiles(ending.outcome)
       .then(async (outcome): Promise<Result> => ({ ...ending, outcome, droppedBytes: await output.flush() }));
-    const waiting = sleep(storingMs, undefined, { ref: false });
-    if (!(await Promise.race([storing, waiting]))) this.#move(entry, { name: 'storing' });
+    if (!(await within(storingMs, storing))) this.#move(entry, { name: 'storing' });
     this.#move(entry, { name: 'ended', result: await storing });
   }
 }

@@ -7,10 +7,11 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  rmdirSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { mkdir, rename, rmdir } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Identity } from './accounts.ts';
 import { run } from './runtime/processes.ts';
@@ -100,10 +101,14 @@ export function writeScript({ tmp }: Scratch, name: string, content: Uint8Array,
   }
 }
 
-/** Most scratch directories are empty, and need no process to remove them. */
-export async function removeScratch({ root, tmp, work }: Scratch): Promise<void> {
-  await Promise.allSettled([rmdir(tmp), rmdir(work)]);
-  await rmdir(root).catch(() => removeTree(root));
+/** Most tasks leave nothing. False, with all files left in place, if this one did. */
+export function removeEmptyScratch({ root, tmp, work }: Scratch): boolean {
+  try {
+    for (const path of [work, tmp, root]) rmdirSync(path);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** `rm` is not misled by a directory that turns into a link while it works, as `fs.rm` can be. */

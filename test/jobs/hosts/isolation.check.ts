@@ -1,8 +1,11 @@
 // Users and control groups, which need an agent that is root.
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { locateCgroup } from '../../../lib/jobs/agent/runtime/cgroup-setup.ts';
+import { createAgentCgroup, locateCgroup } from '../../../lib/jobs/agent/runtime/cgroup-setup.ts';
+import { Cgroups } from '../../../lib/jobs/agent/runtime/cgroups.ts';
+import { ProcessRuntime } from '../../../lib/jobs/agent/runtime/process-runtime.ts';
+import { Workspace } from '../../../lib/jobs/agent/workspace.ts';
 import { runCli } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/temp.ts';
@@ -48,6 +51,30 @@ const hold = (mebibytes: number, file: string) =>
 const cgroupOf = (pid: string) =>
   locateCgroup(readFileSync(`/proc/${pid}/cgroup`, 'utf8'), readFileSync('/proc/self/mountinfo', 'utf8')) ??
   expect.unreachable('no control group');
+
+// Only in version 1 does a task's shell join its groups by itself.
+it.runIf(cgroupOf('self').version === 1)('stops a task that has yet to join its control group', async () => {
+  const groups = new Cgroups(createAgentCgroup(`fairlead-check-${process.pid}`, undefined));
+  const create = (booking, identity) => {
+    const group = groups.create(booking, identity);
+    return { ...group, preamble: `kill -STOP $$\n${group.preamble}` };
+  };
+  const nothing = openSync('/dev/null', 'r+');
+  const task = await new ProcessRuntime({ create }, { watch() {}, forget() {} }).start({
+    launch: { command: ['sleep', '600'], env: {} },
+    env: {},
+    scratch: new Workspace(join(tempDir(), 'run')).makeScratch(undefined),
+    booking: { vcore: 1000 },
+    gpus: [],
+    stdio: { stdin: nothing, stdout: nothing, stderr: nothing },
+    onScratch() {},
+  });
+  closeSync(nothing);
+  expect(groups.pids()).toEqual([]);
+  await task.stop(0);
+  expect(await task.exited).toMatchObject({ cause: 'signal' });
+  await groups.remove();
+});
 
 describe.concurrent('an agent that is root', () => {
   it.each([

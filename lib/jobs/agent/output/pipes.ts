@@ -1,5 +1,6 @@
-import { chownSync, closeSync, constants, existsSync, openSync, unlinkSync } from 'node:fs';
+import { chownSync, closeSync, constants, existsSync, mkdirSync, openSync, unlink, unlinkSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { join } from 'node:path';
 import type { Identity } from '../accounts.ts';
 import { run } from '../runtime/processes.ts';
 import type { Workspace } from '../workspace.ts';
@@ -16,6 +17,8 @@ const pipesPerCall = 64;
 export class Pipes {
   readonly #workspace: Workspace;
   readonly #spare: string[] = [];
+  /** By the user and group that had them, who alone get them again. A pipe holds nothing once both ends are closed. */
+  readonly #used = new Map<string, string[]>();
   #making: Promise<void> | undefined;
 
   constructor(workspace: Workspace) {
@@ -23,7 +26,23 @@ export class Pipes {
   }
 
   async open(owner: Identity | undefined): Promise<Pipe> {
-    return this.#use((path) => openPipe(path, owner));
+    const key = `${owner?.uid}:${owner?.gid}`;
+    const used = this.#used.get(key) ?? [];
+    this.#used.set(key, used);
+    const open = (path: string): Pipe => {
+      const pipe = openPipe(path, owner);
+      // If it has not come to its end, some process may still write to it.
+      pipe.reader.on('close', () => (pipe.reader.readableEnded ? used.push(path) : unlink(path, () => {})));
+      return pipe;
+    };
+    for (let path = used.pop(); path !== undefined; path = used.pop()) {
+      try {
+        return open(path);
+      } catch {
+        // A cleaner has deleted it, or a task has changed its mode.
+      }
+    }
+    return this.#use(open);
   }
 
   /** The other way round: the descriptor is for the task to read. */
@@ -55,7 +74,10 @@ export class Pipes {
   }
 
   async #make(): Promise<void> {
-    const paths = Array.from({ length: pipesPerCall }, () => this.#workspace.newPath());
+    // Users who share an account must not be able to open each other's by name.
+    const directory = this.#workspace.newPath();
+    mkdirSync(directory, { mode: 0o700 });
+    const paths = Array.from({ length: pipesPerCall }, (_, index) => join(directory, String(index)));
     await run('mkfifo', ['-m', '600', ...paths]).catch((error) => {
       throw new Error(error.stderr?.split('\n')[0] || error.message);
     });
@@ -68,7 +90,6 @@ function openPipe(path: string, owner: Identity | undefined): Pipe {
   try {
     if (owner) chownSync(path, owner.uid, owner.gid);
     const writer = openSync(path, constants.O_WRONLY);
-    unlinkSync(path);
     return { reader: new Socket({ fd, readable: true, writable: false }), writer };
   } catch (error) {
     closeSync(fd);

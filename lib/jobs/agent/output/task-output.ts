@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Assignment } from '../../requests.ts';
+import { within } from '../within.ts';
 import type { LogSource, LogUploader } from './log-uploader.ts';
 import type { Spool } from './spool.ts';
 
@@ -41,7 +42,7 @@ export class TaskOutput {
   async drain(): Promise<void> {
     this.#isDraining = true;
     this.#regulate();
-    await Promise.race([Promise.all(this.#closings), sleep(drainMs, undefined, { ref: false }).then(() => nextTurn())]);
+    if (!(await within(drainMs, Promise.all(this.#closings)))) await nextTurn();
     for (const reader of this.#readers) reader.destroy();
   }
 

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
+import type { Identity } from '../accounts.ts';
 import { type CgroupPaths, childOf, directoriesOf } from './cgroup-setup.ts';
-import { readKernelFile } from './processes.ts';
+import { readKernelFile, shellQuote } from './processes.ts';
 import type { Booking, MemoryUse, TaskGroup, TaskGroups } from './task-group.ts';
 
 const clamp = (value: number, min: number, max: number): number => Math.min(max, Math.max(min, Math.round(value)));
@@ -17,19 +18,30 @@ export class Cgroups implements TaskGroups {
     this.#paths = paths;
   }
 
-  create(booking: Booking): TaskGroup {
+  create(booking: Booking, identity: Identity | undefined): TaskGroup {
     this.#count += 1;
     const paths = childOf(this.#paths, `task-${this.#count}`);
-    for (const directory of directoriesOf(paths)) mkdirSync(directory);
+    const directories = directoriesOf(paths);
+    for (const directory of directories) mkdirSync(directory);
     writeIfPresent(paths.pids, 'pids.max', this.#processesMax);
     applyBooking(paths, booking);
+    // To move another process, the kernel first waits some 10 ms for all processors. A thread that moves itself is
+    // spared that, but only version 1 has the file for it, and only the agent's own user may write there.
+    const joinsItself = paths.version === 1 && identity === undefined;
+    const joins = joinsItself ? directories.map((each) => `echo 0 >${shellQuote(`${each}/tasks`)} || exit`) : [];
+    const joining = new Map<number, () => boolean>();
+    // When the host is short of memory, the kernel ends a task without a limit before any that keeps to its own.
+    const yields = booking.memoryBytesMax === undefined ? ['echo 1000 2>/dev/null >/proc/self/oom_score_adj'] : [];
     return {
-      // When the host is short of memory, the kernel ends a task without a limit before any that keeps to its own.
-      preamble: booking.memoryBytesMax === undefined ? 'echo 1000 2>/dev/null >/proc/self/oom_score_adj' : '',
-      add(pid) {
-        for (const directory of directoriesOf(paths)) write(directory, 'cgroup.procs', pid);
+      preamble: [...joins, ...yields].join('\n'),
+      add(pid, isRunning) {
+        if (joinsItself) joining.set(pid, isRunning);
+        else for (const directory of directories) write(directory, 'cgroup.procs', pid);
       },
-      pids: () => pidsUnder(paths.memory),
+      pids() {
+        for (const [pid, isRunning] of joining) if (!isRunning()) joining.delete(pid);
+        return [...new Set([...joining.keys(), ...pidsUnder(paths.memory)])];
+      },
       forbidForks: () => writeIfPresent(paths.pids, 'pids.max', 0),
       memory: () => readMemoryUse(paths),
       remove: () => removeGroup(paths),
@@ -71,7 +83,7 @@ function applyBooking({ version, memory, cpu }: CgroupPaths, { vcore, memoryByte
 }
 
 export function readMemoryUse({ version, memory }: CgroupPaths): MemoryUse {
-  const read = (name: string): string => readKernelFile(join(memory, name));
+  const read = (name: string): string => readKernelFile(`${memory}/${name}`);
   return {
     peakBytes: Number(read(version === 1 ? 'memory.max_usage_in_bytes' : 'memory.peak')) || undefined,
     wasKilled: /^oom_kill [1-9]/m.test(read(version === 1 ? 'memory.oom_control' : 'memory.events')),
@@ -79,11 +91,11 @@ export function readMemoryUse({ version, memory }: CgroupPaths): MemoryUse {
 }
 
 function write(directory: string, name: string, value: number): void {
-  writeFileSync(join(directory, name), `${value}`);
+  writeFileSync(`${directory}/${name}`, `${value}`);
 }
 
 function writeIfPresent(directory: string | undefined, name: string, value: number): void {
-  if (directory !== undefined && existsSync(join(directory, name))) write(directory, name, value);
+  if (directory !== undefined && existsSync(`${directory}/${name}`)) write(directory, name, value);
 }
 
 /** The group and those below it, the deepest first. A group may be removed while it is read. */
@@ -100,15 +112,20 @@ function groupsUnder(directory: string): string[] {
 }
 
 function pidsUnder(directory: string): number[] {
-  const lines = groupsUnder(directory).flatMap((group) => readKernelFile(join(group, 'cgroup.procs')).split('\n'));
+  const lines = groupsUnder(directory).flatMap((group) => readKernelFile(`${group}/cgroup.procs`).split('\n'));
   // A process of another PID namespace is listed as 0, which as a target would mean the agent's own process group.
   return lines.map(Number).filter((pid) => pid > 0);
 }
 
-/** A group stays busy for a moment after its last process has gone. */
+/** A group may have others below it, and may stay busy for a moment after its last process has gone. */
 async function removeGroup(paths: CgroupPaths): Promise<void> {
-  const remove = (): void => {
-    for (const group of directoriesOf(paths).flatMap(groupsUnder)) rmdirSync(group);
+  const directories = directoriesOf(paths);
+  const removeAll = (groups: readonly string[]): void => {
+    for (const group of groups) rmdirSync(group);
   };
-  await pRetry(remove, { retries: 8, minTimeout: 10 });
+  try {
+    removeAll(directories);
+  } catch {
+    await pRetry(() => removeAll(directories.flatMap(groupsUnder)), { retries: 8, minTimeout: 10 });
+  }
 }

@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
 import { quote } from '../../../protocol/describe.ts';
 import type { StringMap } from '../../../protocol/values.ts';
 import { isOwnStream } from '../../output-files.ts';
@@ -31,7 +30,7 @@ export class ProcessRuntime implements Runtime {
   }
 
   async start(spec: TaskSpec): Promise<RunningTask> {
-    const group = this.#groups.create(spec.booking);
+    const group = this.#groups.create(spec.booking, spec.identity);
     const { child, leader } = await this.#spawn(spec, group).catch(async (error) => {
       await group.remove();
       throw error;
@@ -74,15 +73,16 @@ export class ProcessRuntime implements Runtime {
     const child = spawn(program, words, { cwd: '/', env: {}, stdio, detached: true, uid, gid });
     const leader = child.pid;
     if (leader === undefined) throw (await once(child, 'error'))[0];
+    const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
     try {
-      group.add(leader);
+      group.add(leader, isRunning);
     } catch (error) {
       child.kill('SIGKILL');
       throw error;
     }
     this.#watcher.watch(leader);
     child.stdin?.on('error', () => {}).end(launchScript(spec, group));
-    const pids = (): number[] => (child.exitCode === null && child.signalCode === null ? [leader] : []);
+    const pids = (): number[] => (isRunning() ? [leader] : []);
     return { child: { exited: superviseLaunch(child, spec), pids }, leader };
   }
 }
@@ -99,7 +99,10 @@ export function exportCommands(env: StringMap): string {
     .join('\n');
 }
 
-/** The shell's standard error goes to the agent, and says how far it got. The task's is 3, and its input is 4. */
+/**
+ * The shell's standard error goes to the agent, and says how far it got. The task's is 3, and its input is 4. If the agent
+ * has died, saying so ends the shell: so no command starts that was not in its group when the guard looked there.
+ */
 function launchScript({ launch, env, identity, scratch }: TaskSpec, group: TaskGroup): string {
   const enter = launch.directory ? `cd -P -- ${shellQuote(launch.directory)} 2>/dev/null` : 'false';
   const { stdout, stderr, append } = launch.output ?? {};
@@ -127,9 +130,18 @@ exec "$@" <&4 2>&3 ${redirections.join(' ')} 3>&- 4<&-
 `;
 }
 
+/** `text` from node:stream/consumers would take longer than the shell does. */
+function readReport({ stderr }: ChildProcess): Promise<string> {
+  const parts: Buffer[] = [];
+  return new Promise((resolve, reject) => {
+    stderr?.on('data', (part) => parts.push(part)).on('error', reject);
+    stderr?.on('close', () => resolve(Buffer.concat(parts).toString()));
+  });
+}
+
 async function superviseLaunch(child: ChildProcess, { launch, onScratch }: TaskSpec): Promise<Exit> {
   const exiting = exitOf(child);
-  const report = child.stderr ? await text(child.stderr) : '';
+  const report = await readReport(child);
   const steps = report.split('\n');
   if (steps.includes(':scratch')) onScratch();
   const exit = await exiting;

@@ -1,3 +1,5 @@
+import type { Identity } from '../accounts.ts';
+
 export interface Booking {
   readonly vcore: number;
   /** Undefined if the task may use whatever memory the host can spare. */
@@ -16,7 +18,7 @@ export interface TaskGroup {
   /** Shell commands that the first process must run before the task's own command. */
   readonly preamble: string;
   /** Takes in the first process, or that of a step. It must not have started any other. */
-  add(pid: number): void;
+  add(pid: number, isRunning: () => boolean): void;
   pids(): number[];
   /** Called before KILL, so that the task cannot fork faster than it is killed. */
   forbidForks(): void;
@@ -26,7 +28,7 @@ export interface TaskGroup {
 
 /** The groups of one agent. */
 export interface TaskGroups {
-  create(booking: Booking): TaskGroup;
+  create(booking: Booking, identity: Identity | undefined): TaskGroup;
   /** Of all tasks. */
   pids(): number[];
   remove(): Promise<void>;
