@@ -49,6 +49,11 @@ export class ControllerLink {
     return this.#lease.graceMs;
   }
 
+  /** How long the heartbeat may be put off, and an outage still be noticed in time. */
+  get watchDelayMsMax(): number {
+    return Math.min(pauseMsMin, this.#clock.retryPauseMsMax);
+  }
+
   /** The heartbeat. It tries until it is answered, and rejects only once the link is closed. */
   async watch(request: Omit<WatchRequest, 'session'>): Promise<WatchAnswer> {
     const answer = await this.#retry(async () => {

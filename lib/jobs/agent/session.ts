@@ -13,6 +13,7 @@ import { JobServices } from './job-services.ts';
 import type { LogSink } from './output/log-uploader.ts';
 import { TaskTable } from './task-table.ts';
 import { Wakeup } from './wakeup.ts';
+import { within } from './within.ts';
 
 interface SessionOptions {
   readonly call: AgentCall;
@@ -24,6 +25,8 @@ const logPaceMsMin = 100;
 const deferredPauseMs = 1000;
 /** How long a job's launch, folder and secrets are kept for further tasks that do not come. */
 const idleJobMs = 5000;
+/** If no task ends this soon after some were started, they are not short ones. */
+const firstEndMs = 50;
 const leaveTimeoutMs = 5000;
 /** How long an agent that is shutting down goes on storing the results of its tasks. */
 const lastReportMs = 90_000;
@@ -39,6 +42,8 @@ export class Session {
   readonly #watchWanted = new Wakeup();
   readonly #syncWanted = new Wakeup();
   #syncing: Promise<void> = Promise.resolve();
+  /** Resolves when no further sync is under way or expected. */
+  #syncsInARow: Promise<void> = Promise.resolve();
   #seen = -1;
   #batches = 0;
   #isLeaving = false;
@@ -102,15 +107,24 @@ export class Session {
       this.#seen = revision;
       if (inbox) this.#inbox.renew(inbox.request);
       if (pollMs > 0) await this.#watchWanted.wait(inbox && this.#inbox.isWorking ? inbox.pollMs : pollMs);
+      // While one sync follows another, they bring the news, and a watch would only repeat it.
+      else await within(this.#link.watchDelayMsMax, this.#syncsInARow);
     }
   }
 
   async #keepSyncing(): Promise<never> {
     for (;;) {
       await this.#syncWanted.wait(this.#tasks.hasIdleJob ? idleJobMs : undefined);
+      this.#syncsInARow = this.#syncWhileTasksEnd();
+      await this.#syncsInARow;
+    }
+  }
+
+  async #syncWhileTasksEnd(): Promise<void> {
+    do {
       await this.#tasks.waitForShortTasks();
       await this.#sync();
-    }
+    } while (this.#tasks.hasJustStartedTasks && (await this.#syncWanted.wait(firstEndMs)));
   }
 
   /** One at a time, so that answers are followed in order. */

@@ -13,7 +13,8 @@ export class Wakeup {
     this.#isPending = false;
   }
 
-  async wait(timeoutMs?: number): Promise<void> {
+  /** False if the time was up first. */
+  async wait(timeoutMs?: number): Promise<boolean> {
     let timer: NodeJS.Timeout | undefined;
     if (!this.#isPending) {
       await new Promise<void>((resolve) => {
@@ -22,6 +23,8 @@ export class Wakeup {
       });
     }
     clearTimeout(timer);
+    const wasWoken = this.#isPending;
     this.clear();
+    return wasWoken;
   }
 }

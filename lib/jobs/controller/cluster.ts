@@ -123,7 +123,7 @@ function allocations(
   barredRoles: readonly string[],
 ): RequestMessage {
   const resourcePerAlloc = toWireResource(job.resources);
-  const tasks = new Map(job.tasks.map((task) => [keyOf(job, task), task]));
+  const avoiding = new Map(job.tasks.filter(({ avoid }) => avoid).map((task) => [keyOf(job, task), task]));
   const askOf = (allocationKey: string) => ({
     allocationKey,
     applicationID,
@@ -131,7 +131,7 @@ function allocations(
     resourcePerAlloc,
     priority: job.priority,
     preemptionPolicy: { allowPreemptSelf: true, allowPreemptOther: true },
-    allocationTags: tagsOf(job, allocationKey, tasks.get(allocationKey), barredRoles),
+    allocationTags: tagsOf(job, allocationKey, avoiding.get(allocationKey), barredRoles),
   });
   const allocationsToRelease = releases.map(({ key, confirms = 'STOPPED_BY_RM' as const }) => ({
     allocationKey: key,

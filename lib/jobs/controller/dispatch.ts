@@ -5,10 +5,11 @@ import { mayRunQueue } from './agent-queues.ts';
 import { attemptAll } from './attempt-all.ts';
 import type { Controller } from './controller.ts';
 import { type Host, takesWork, whyClosed } from './host.ts';
-import { jobsOn, revisionOf, type StoredHost } from './hosts.ts';
+import { hostTopic, jobsOn, revisionOf, type StoredHost } from './hosts.ts';
 import { isOpen, type Job } from './job.ts';
 import { JobChange } from './job-change.ts';
 import { hearFrom } from './membership.ts';
+import { periodsOf } from './settings.ts';
 import { isOnHost, isStarted, keyOf, type StartedTask } from './task.ts';
 import type { HostReport } from './work-queue.ts';
 
@@ -16,6 +17,8 @@ import type { HostReport } from './work-queue.ts';
 const launchesPerAnswer = 12;
 /** More hosts than this would spend their time losing races for the job's item. */
 const directWritersMax = 16;
+/** Several times what the scheduler takes to fill room that has been freed. */
+const nextTasksWaitMs = 200;
 
 export function isWide({ tasks }: Job): boolean {
   return new Set(tasks.filter(isOnHost).map(({ host }) => host)).size > directWritersMax;
@@ -104,8 +107,19 @@ async function forgetJobs(
   });
 }
 
-/** The answer states all that the agent should be doing, so one that is lost is made good by the next. */
-export async function sync(controller: Controller, name: string, request: SyncRequest): Promise<SyncAnswer> {
+/**
+ * The answer states all that the agent should be doing, so one that is lost is made good by the next. Where waiting is
+ * free, an agent that is left idle and expects more tasks gets them in the same call.
+ */
+export function sync(controller: Controller, name: string, request: SyncRequest): Promise<SyncAnswer> {
+  const { notifier, timings } = controller;
+  const waitMs = notifier.isShared ? Math.min(nextTasksWaitMs, periodsOf(timings).holdMs) : 0;
+  const isReady = ({ seen, jobs }: SyncAnswer): boolean =>
+    seen < 0 || jobs.length === 0 || jobs.some(({ tasks }) => tasks.length > 0);
+  return notifier.until(hostTopic(name), waitMs, () => syncOnce(controller, name, request), isReady);
+}
+
+async function syncOnce(controller: Controller, name: string, request: SyncRequest): Promise<SyncAnswer> {
   const { hosts, jobs, now, warn } = controller;
   const { session } = request;
   const { host, lease } = await hearFrom(controller, name, session, (doc) => noteHealth(doc, request));

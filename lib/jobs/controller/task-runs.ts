@@ -7,22 +7,28 @@ type TaskRun = Task & { alike?: number };
 
 type FoldedJob = Omit<Job, 'tasks'> & { readonly tasks: readonly TaskRun[] };
 
-function hasFieldsOf(task: Task, other: Task): boolean {
-  for (const name in other) {
-    if (name !== 'index' && task[name as keyof Task] !== other[name as keyof Task]) return false;
-  }
-  return true;
-}
-
+/** Tasks that wait have nothing but their state and their tally. */
 const follows = (task: Task, before: Task): boolean =>
-  task.index === before.index + 1 && hasFieldsOf(task, before) && hasFieldsOf(before, task);
+  (task.state === 'asked' || task.state === 'pending') &&
+  task.state === before.state &&
+  task.index === before.index + 1 &&
+  task.ask === before.ask &&
+  task.attempt === before.attempt &&
+  task.failures === before.failures &&
+  task.losses === before.losses &&
+  task.avoid === before.avoid;
 
 export function foldTasks(job: Job): FoldedJob {
   const runs: TaskRun[] = [];
-  for (const [place, task] of job.tasks.entries()) {
-    const [run, before] = [runs.at(-1), job.tasks[place - 1]];
+  let run: TaskRun | undefined;
+  let before: Task | undefined;
+  for (const task of job.tasks) {
     if (run && before && follows(task, before)) run.alike = (run.alike ?? 0) + 1;
-    else runs.push({ ...task });
+    else {
+      run = { ...task };
+      runs.push(run);
+    }
+    before = task;
   }
   return { ...job, tasks: runs };
 }

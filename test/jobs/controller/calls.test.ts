@@ -1,5 +1,6 @@
 // What short tasks cost in calls to the table and the scheduler.
-import { expect, it } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { jobsOn } from '../../../lib/jobs/controller/hosts.ts';
 import { cores, exit, joinHost, submit } from '../builders.ts';
 import { createWorld } from '../world.ts';
@@ -18,6 +19,23 @@ it("leaves an array with a host between two of its tasks, until it is clear that
   expect(await listed()).toEqual([job]);
   expect(await sync([])).toEqual([]);
   expect(await listed()).toEqual([]);
+});
+
+it('gives an idle agent its next task in the call that reports its last, where waiting is free', async () => {
+  const world = await createWorld({ inMemory: true });
+  const host = await joinHost(world, 'a');
+  const job = await submit(world, { count: 2 });
+  const [{ key }] = await host.tasks();
+  // The wait then cannot run out, however slow the machine.
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  world.faults.holdsReplies = true;
+  const ended = [{ job, key, outcome: exit(0) }];
+  const answer = host.call('sync', { ended, known: [job], freePort: 1, leaving: false });
+  while (vi.getTimerCount() === 0) await nextTurn();
+  await world.deliver();
+  expect((await answer).body.jobs).toMatchObject([{ id: job, tasks: [{ task: 1 }] }]);
+  expect(await world.controller.jobs.read(job)).toMatchObject({ succeeded: 1, attempts: [{ task: 0 }] });
 });
 
 it('tells a host of several jobs with one write', async () => {
