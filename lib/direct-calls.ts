@@ -13,12 +13,17 @@ type WithDirectCalls = Environment & { readonly [directCalls]?: (service: string
 
 /** `service` is as in `AWS_ENDPOINT_URL_SQS`. */
 export function withDirectCalls<Input extends object, Output extends object, Client>(
-  client: Client & { readonly middlewareStack: MiddlewareStack<Input, Output> },
+  client: Client & {
+    readonly middlewareStack: MiddlewareStack<Input, Output>;
+    readonly config: { cacheMiddleware?: boolean };
+  },
   environment: WithDirectCalls,
   service: string,
 ): Client {
   const call = environment[directCalls]?.(service);
   if (!call) return client;
+  // Or each call would first put together all the steps that it is about to skip.
+  client.config.cacheMiddleware = true;
   client.middlewareStack.add(
     (_next, { commandName = '' }) =>
       async ({ input }) => ({

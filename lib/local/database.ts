@@ -15,6 +15,7 @@ import {
   endQueriesAtPage,
   keepTableDescriptions,
   readWithoutThreadPool,
+  skipAbsentIndexes,
   tableOperations,
 } from './table-operations.ts';
 
@@ -60,6 +61,7 @@ export async function startDatabase(directory: string): Promise<Database> {
   readWithoutThreadPool(store);
   keepTableDescriptions(store);
   endQueriesAtPage(store);
+  skipAbsentIndexes();
   cacheExpressions();
   const stopReclaiming = reclaimDisk(store.db);
   const [serve] = server.listeners('request') as RequestListener[];

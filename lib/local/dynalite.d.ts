@@ -18,6 +18,13 @@ declare module 'dynalite/db/index.js' {
 
   const stores: {
     create(options: object): Store;
+    updateIndexes(
+      store: Store,
+      table: { GlobalSecondaryIndexes?: object[]; LocalSecondaryIndexes?: object[] },
+      old: unknown,
+      item: unknown,
+      done: () => void,
+    ): void;
     itemSize(item: object, compress: boolean, addMetaSize: boolean, rangeKey: string): number;
   };
   export default stores;
@@ -26,7 +33,6 @@ declare module 'dynalite/db/index.js' {
 declare module 'dynalite/validations/index.js' {
   const validations: {
     toLowerFirst(name: string): string;
-    checkTypes(input: unknown, types: object): object;
     checkValidations(input: object, types: object, custom: unknown, store: object): void;
   };
   export default validations;

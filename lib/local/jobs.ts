@@ -7,6 +7,7 @@ import { hostHeader, userHeader } from '../jobs/api-client.ts';
 import { defaultSilenceSeconds } from '../jobs/controller/settings.ts';
 import { defaultQueues } from '../jobs/default-queues.ts';
 import { hostNamePattern } from '../jobs/names.ts';
+import { optimiseLater } from '../jobs/optimise-later.ts';
 import { bears, ensureSecret, viewToken } from '../jobs/secret.ts';
 import { FolderBlobs } from '../jobs/store/folder-blobs.ts';
 import { serveBlob } from './blob-server.ts';
@@ -82,6 +83,7 @@ export async function startJobs(setup: {
       const replies = define('jobs-replies', 3);
       await Promise.all([api.warm(), replies.warm()]);
       if (isStopped) return;
+      optimiseLater();
       platform.consume(replyQueueName('jobs'), replies);
       platform.consume(workQueueName, define('jobs-work', 1), workBatchSize);
       platform.schedule(define('jobs-sweep', 1), Math.min(60_000, (silenceSeconds * 1000) / 10));

@@ -20,6 +20,7 @@ export const targetPrefixes = { DYNAMODB: 'DynamoDB_20120810', SQS: 'AmazonSQS',
 function toWire(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64');
+  if (value instanceof Date) return value.getTime() / 1000;
   if (Array.isArray(value)) return value.map(toWire);
   const copy: Record<string, unknown> = {};
   for (const [key, each] of Object.entries(value)) if (each !== undefined) copy[key] = toWire(each);

@@ -13,6 +13,7 @@ type Action = (store: Store, input: object, done: (error: unknown, output: objec
 const names = ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'];
 
 const pageBytes = 2 ** 20;
+const { updateIndexes } = stores;
 const load = createRequire(import.meta.url);
 
 function toAwsError(error: unknown): unknown {
@@ -26,9 +27,9 @@ function operationOf(store: Store, name: string): (input: unknown) => Promise<ob
   const { types, custom } = load(`dynalite/validations/${file}`);
   return (input) =>
     new Promise<object>((resolve, reject) => {
-      const checked = validations.checkTypes(input, types);
-      validations.checkValidations(checked, types, custom, store);
-      act(store, checked, (error, output) => (error ? reject(error) : resolve(output)));
+      // The SDK's types have already checked the shape of a call, so only its values are checked here.
+      validations.checkValidations(input as object, types, custom, store);
+      act(store, input as object, (error, output) => (error ? reject(error) : resolve(output)));
     }).catch((error) => Promise.reject(toAwsError(error)));
 }
 
@@ -57,6 +58,12 @@ export function keepTableDescriptions(store: Store): void {
       done(error, table);
     });
   };
+}
+
+/** dynalite takes as long to find that a table has no indexes to update as it does to update the item. */
+export function skipAbsentIndexes(): void {
+  stores.updateIndexes = (store, table, old, item, done) =>
+    table.GlobalSecondaryIndexes || table.LocalSecondaryIndexes ? updateIndexes(store, table, old, item, done) : done();
 }
 
 async function* firstPageOf(items: AsyncIterable<object>): AsyncIterable<object> {

@@ -146,17 +146,28 @@ const targets = {
     writeLicences(outdir, ['node_modules/preact', 'node_modules/uplot']);
   },
 
-  functions: (outdir) =>
-    bundle(outdir, {
+  async functions(outdir) {
+    const names = readdirSync(inCheckout('functions')).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
+    const options = {
       ...asModule,
-      entryPoints: readdirSync(inCheckout('functions'))
-        .filter((file) => file.endsWith('.ts'))
-        .map((file) => ({ in: `functions/${file}`, out: `${basename(file, '.ts')}/index` })),
       outExtension: { '.js': '.mjs' },
       alias: { '@aws-sdk/credential-provider-node': './scripts/build/lambda-credentials.mjs' },
       minify: true,
       lineLimit: 500,
-    }),
+    };
+    await bundle(outdir, {
+      ...options,
+      entryPoints: names.map((name) => ({ in: `functions/${name}.ts`, out: `${name}/index` })),
+    });
+    // For `fairlead dev`: see lib/local/function-code.ts.
+    await compile(outdir, {
+      ...options,
+      entryPoints: names.filter((name) => name.startsWith('jobs-')).map((name) => `functions/${name}.ts`),
+      splitting: true,
+      entryNames: 'local-[name]',
+      chunkNames: 'local-[hash]',
+    });
+  },
 
   cdk: (outdir) => library(outdir, 'infra/index.ts'),
 

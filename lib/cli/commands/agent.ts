@@ -14,6 +14,7 @@ import { openJobs, remark } from '../../jobs/cli/connect.ts';
 import { collect, readPair, readResources } from '../../jobs/cli/options.ts';
 import { JobApiError } from '../../jobs/errors.ts';
 import { hostNamePattern, resourceNamePattern } from '../../jobs/names.ts';
+import { optimiseLater } from '../../jobs/optimise-later.ts';
 import { type AllowedVolume, allowedVolumeSchema } from '../../jobs/task-options.ts';
 import { quote } from '../../protocol/describe.ts';
 import type { Amounts } from '../../protocol/values.ts';
@@ -79,6 +80,7 @@ async function run(options: AgentCommandOptions): Promise<void> {
   const fetch = await connect(controller);
   const stopping = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stopping.abort());
+  optimiseLater();
   await runAgent({
     fetch,
     controller,
