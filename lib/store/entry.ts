@@ -1,7 +1,7 @@
 import { type Channel, channels } from './head-item.ts';
 import { pack, unpack } from './packing.ts';
 
-export type Outbox = Readonly<Record<Channel, readonly string[]>>;
+type Outbox = Readonly<Record<Channel, readonly string[]>>;
 
 /** One commit. Records and messages are single lines of text, so that a reader parses only those it needs. */
 export interface Entry {
