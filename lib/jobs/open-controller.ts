@@ -14,7 +14,7 @@ import { FolderBlobs } from './store/folder-blobs.ts';
 import { S3Blobs } from './store/s3-blobs.ts';
 import { TaskRoles } from './task-roles.ts';
 
-// Locally many instances of a function share a thread, and there is no reason for each to have its own connections.
+// Locally many instances of a function share a thread, as do all four functions, and they must then share one controller.
 const opened = new Map<string, Controller>();
 
 /** The controller that a function's environment describes. */
@@ -37,6 +37,7 @@ function build(environment: Environment): Controller {
     sender,
     rest: new RestReader({ apiUrl, rmID, signAs: sqs }),
     notifier: new Notifier(environment.FAIRLEAD_JOBS_CHANNEL),
+    isOnlyWriter: environment.FAIRLEAD_JOBS_CHANNEL !== undefined,
     work,
     inboxes,
     probe: () => callJobs(createApiFetch(required(environment, 'FAIRLEAD_JOBS_URL'), sqs), '/health'),

@@ -24,6 +24,7 @@ export async function createWorld({
   asInLambda = false,
   config = defaultQueues,
   inMemory = false,
+  isOnlyWriter = false,
   agentQueues = {},
 } = {}) {
   const simulation = new Simulation({ eventTypes: [] });
@@ -136,6 +137,7 @@ export async function createWorld({
     },
     timings,
     config,
+    isOnlyWriter,
     now: () => simulation.nowMs,
     warn: (message, error) => error instanceof Crash || unexpected.push(error ?? message),
   });

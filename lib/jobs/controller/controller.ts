@@ -8,6 +8,7 @@ import { LogStore } from '../store/log-store.ts';
 import type { Table } from '../store/table.ts';
 import type { TaskRoles } from '../task-roles.ts';
 import type { AgentQueues } from './agent-queues.ts';
+import { ClaimReviews } from './claim-reviews.ts';
 import { Cluster, type Sender } from './cluster.ts';
 import { Hosts } from './hosts.ts';
 import type { Inboxes } from './inboxes.ts';
@@ -31,6 +32,8 @@ export interface Ports {
   readonly work: WorkQueue;
   readonly timings: Timings;
   readonly config?: string;
+  /** No other controller writes to the table, and this one runs on between calls. */
+  readonly isOnlyWriter?: boolean;
   /** Calls the job API at the address that agents use, and throws unless it answers. */
   probe(): Promise<void>;
   /** The cluster's queue file and extra settings, as the scheduler has them. */
@@ -45,6 +48,7 @@ export interface Controller extends Ports {
   readonly acts: ActLog;
   readonly logs: LogStore;
   readonly cluster: Cluster;
+  readonly claimReviews: ClaimReviews;
   readonly link: Link;
   readonly hosts: Hosts;
   readonly jobs: Jobs;
@@ -59,6 +63,7 @@ export function createController(ports: Ports): Controller {
   const parts = {
     ...ports,
     cluster,
+    claimReviews: new ClaimReviews(ports),
     catalogue: new Catalogue(table),
     acts: new ActLog(table),
     logs: new LogStore(table, ports.blobs),

@@ -4,6 +4,7 @@ import type { ActLog } from '../store/act-log.ts';
 import type { Blobs } from '../store/blobs.ts';
 import type { Catalogue, Listing } from '../store/catalogue.ts';
 import { Documents, type Stored } from '../store/documents.ts';
+import { KeptDocuments } from '../store/kept-documents.ts';
 import type { LogStore } from '../store/log-store.ts';
 import { pack, type Table, unpack } from '../store/table.ts';
 import type { Launch } from '../submission.ts';
@@ -28,6 +29,7 @@ interface Parts {
   readonly hosts: Hosts;
   readonly notifier: Notifier;
   readonly work: WorkQueue;
+  readonly isOnlyWriter?: boolean;
   now(): number;
 }
 
@@ -47,7 +49,8 @@ export class Jobs {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#documents = new Documents(parts.table, (job, effect, stamp) => this.#carryOut(job, effect, stamp), {
+    const Store = parts.isOnlyWriter ? KeptDocuments<Job, JobEffect> : Documents<Job, JobEffect>;
+    this.#documents = new Store(parts.table, (job, effect, stamp) => this.#carryOut(job, effect, stamp), {
       encode: foldTasks,
       decode: (job, format) => (format === 1 ? upgradeJob(job) : unfoldTasks(job)),
       decodeEffect: (effect, format) => (format === 1 ? upgradeEffect(effect) : effect),
@@ -109,7 +112,7 @@ export class Jobs {
   /** The catalogue goes last, so that the sweep can finish what a crash interrupts. */
   async purge(listing: Listing, endedAt?: number): Promise<void> {
     const { table, catalogue } = this.#parts;
-    await table.delete(jobKey(listing.id));
+    await this.#documents.delete({ key: jobKey(listing.id) });
     await Promise.all([table.deletePartition(partitionOf(listing.id)), this.deleteContents(listing.id)]);
     await catalogue.forget(listing, endedAt);
   }

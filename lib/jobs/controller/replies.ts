@@ -6,11 +6,10 @@ import type { Controller } from './controller.ts';
 import { applicationOf, isOpen, type Job, jobIdOf } from './job.ts';
 import type { Versions } from './lookups.ts';
 import { type Findings, type News, newsOf } from './news.ts';
-import { claimMs } from './review.ts';
 
 /** Applies a batch from the reply queue, with one write for each job. A repeat, of all or part, is harmless. */
 export async function takeReplies(controller: Controller, batch: readonly ReplyMessage[]): Promise<void> {
-  const { link, cluster, work } = controller;
+  const { link, cluster, claimReviews } = controller;
   const { position, messages, wasReset, needsResync } = await link.read(batch);
   const era = `${position.incarnation}/${position.epoch}`;
   if (wasReset) await rebuild(controller, era);
@@ -26,7 +25,7 @@ export async function takeReplies(controller: Controller, batch: readonly ReplyM
     if (isWaitedOn) unsettled.push(id);
   });
   for (const reply of replies) await tellHosts(controller, reply);
-  if (unsettled.length > 0) await work.post({ kind: 'review', jobs: unsettled }, claimMs);
+  await claimReviews.request(unsettled);
   await link.advance(batch);
 }
 

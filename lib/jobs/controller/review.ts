@@ -1,13 +1,12 @@
 // Looks at a job for what no request or reply brings about: time that has passed, and other jobs that have ended.
 import { backOffMs } from '../../back-off.ts';
 import { attemptAll } from './attempt-all.ts';
+import { claimMs, sharedReviewMs } from './claim-reviews.ts';
 import type { Controller } from './controller.ts';
 import { isWide } from './dispatch.ts';
 import { applicationOf, isOpen, type Job } from './job.ts';
 import { isOnHost, type PlacedTask } from './task.ts';
 
-/** How long a host has to claim a task before it counts as quiet. */
-export const claimMs = 5000;
 /** The claims of a wide job go through the work queue. */
 const wideClaimMs = 30_000;
 const claimMsMax = 60_000;
@@ -39,8 +38,18 @@ export async function reviewJob(controller: Controller, id: string): Promise<Job
   // Each placement brings one review, which is too early for these.
   const needsAnother =
     job && (job.gang || isWide(job) || missedClaims > 0) && job.tasks.some(({ state }) => state === 'placed');
-  if (needsAnother && !hasNewerOffer(job, now() - claimMs)) await work.post({ kind: 'review', jobs: [id] }, claimMs);
+  if (job && isNearlyOverdue(job, now() - allowedMs)) await work.post({ kind: 'review', jobs: [id] }, sharedReviewMs);
+  else if (needsAnother && !hasNewerOffer(job, now() - claimMs + sharedReviewMs))
+    await work.post({ kind: 'review', jobs: [id] }, claimMs);
   return job;
+}
+
+/** Such a placement may have shared an earlier one's review. */
+function isNearlyOverdue({ tasks }: Job, overdueSince: number): boolean {
+  return tasks.some(
+    (task) =>
+      task.state === 'placed' && task.offeredAt > overdueSince && task.offeredAt <= overdueSince + sharedReviewMs,
+  );
 }
 
 /** An array's newer placement has a review of its own on the way, so reviews do not multiply. */

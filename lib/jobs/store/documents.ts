@@ -50,7 +50,7 @@ export class Documents<Doc, Effect> {
   }
 
   async read(key: Key): Promise<Stored<Doc, Effect> | undefined> {
-    const item = await this.#table.get(key);
+    const item = await this.fetch(key);
     return item && this.decode(item);
   }
 
@@ -103,11 +103,7 @@ export class Documents<Doc, Effect> {
       if (effect === undefined && JSON.stringify(doc) === before) return { stored: old };
       const version = old.version + 1;
       const owed = effect === undefined ? old.owed : [...old.owed, { version, effect }];
-      const written = await this.#table.update(key, { body: pack({ doc, owed }), version }, [
-        { name: 'life', equals: old.life },
-        { name: 'version', equals: old.version },
-      ]);
-      return written ? { stored: { ...old, version, owed } } : undefined;
+      return (await this.replace(old.item, pack({ doc, owed }))) ? { stored: { ...old, version, owed } } : undefined;
     });
     if (stored) await this.#settle(stored);
     return stored;
@@ -116,14 +112,31 @@ export class Documents<Doc, Effect> {
   async #settle({ key, doc, life, version, owed }: Stored<Doc, Effect>): Promise<void> {
     if (owed.length === 0) return;
     for (const each of owed) await this.#performOnce(doc, each.effect, `${life}:${each.version}`);
+    await this.markDone(key, life, version);
+  }
+
+  /** Without `life`, whichever document has the key. */
+  delete({ key, life }: { key: Key; life?: string }): Promise<boolean> {
+    return this.#table.delete(key, life === undefined ? [] : [{ name: 'life', equals: life }]);
+  }
+
+  protected fetch(key: Key): Promise<Item | undefined> {
+    return this.#table.get(key);
+  }
+
+  /** False unless the item is still at the version of `old`. */
+  protected replace({ pk, sk, life, version }: Item, body: Uint8Array): Promise<boolean> {
+    return this.#table.update({ pk, sk }, { body, version: numberOf(version) + 1 }, [
+      { name: 'life', equals: String(life) },
+      { name: 'version', equals: numberOf(version) },
+    ]);
+  }
+
+  protected async markDone(key: Key, life: string, version: number): Promise<void> {
     await this.#table.update(key, { done: version }, [
       { name: 'life', equals: life },
       { name: 'done', below: version },
     ]);
-  }
-
-  delete({ key, life }: Stored<Doc, Effect>): Promise<boolean> {
-    return this.#table.delete(key, [{ name: 'life', equals: life }]);
   }
 
   /** Callers in one process share the work. */

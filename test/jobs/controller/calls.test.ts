@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { jobsOn } from '../../../lib/jobs/controller/hosts.ts';
-import { cores, exit, joinHost, submit } from '../builders.ts';
+import { cores, exit, joinHost, pass, submit } from '../builders.ts';
 import { createWorld } from '../world.ts';
 
 it("leaves an array with a host between two of its tasks, until it is clear that the host's turn is over", async () => {
@@ -36,6 +36,20 @@ it('gives an idle agent its next task in the call that reports its last, where w
   await world.deliver();
   expect((await answer).body.jobs).toMatchObject([{ id: job, tasks: [{ task: 1 }] }]);
   expect(await world.controller.jobs.read(job)).toMatchObject({ succeeded: 1, attempts: [{ task: 0 }] });
+});
+
+it('reviews placements that come close together once, and still notices one that is not claimed', async () => {
+  const world = await createWorld({ inMemory: true });
+  const host = await joinHost(world, 'a');
+  const job = await submit(world, { count: 2 });
+  const [{ key }] = await host.tasks();
+  await pass(world, 0.5);
+  await host.sync([{ job, key, outcome: exit(0) }]);
+  expect(world.postponed).toMatchObject([{ work: { kind: 'review', jobs: [job] } }]);
+  await pass(world, 4.5);
+  expect(await world.controller.hosts.list()).toMatchObject([{ quiet: undefined }]);
+  await pass(world, 1);
+  expect(await world.controller.hosts.list()).toMatchObject([{ quiet: true }]);
 });
 
 it('tells a host of several jobs with one write', async () => {

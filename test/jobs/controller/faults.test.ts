@@ -26,7 +26,7 @@ const stepSeconds = timings.silenceMs / 10_000;
 
 it.each(allSeeds)('loses and doubles nothing (seed %i)', async (seed) => {
   const random = randomFrom(seed);
-  const world = await createWorld({ inMemory: true });
+  const world = await createWorld({ inMemory: true, isOnlyWriter: seed % 2 === 0 });
   const ann = world.user('ann');
   const history = new History();
   const agents = ['a', 'b'].map((name) => modelAgent(world, name, history, () => random() < 0.7));
