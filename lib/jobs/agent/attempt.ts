@@ -17,7 +17,7 @@ import { type Ending, type StopRequest, supervise } from './supervise.ts';
 import { type ControlPlan, isStandingBy, TaskControl } from './task-control.ts';
 import { describeTask, ownVariables, taskEnvironment } from './task-environment.ts';
 import { WorkFolder } from './work-folder.ts';
-import { removeEmptyScratch, removeTree, type Scratch, writeScript } from './workspace.ts';
+import { removeScratch, type Scratch, writeScript } from './workspace.ts';
 
 interface AttemptPlan extends ControlPlan {
   readonly gpus: readonly string[];
@@ -73,14 +73,14 @@ export class Attempt {
 
   /** Stores what the task left in a scratch working directory. If that fails, so does the task. */
   async keepFiles(outcome: TaskOutcome): Promise<TaskOutcome> {
-    if (!this.#place || removeEmptyScratch(this.#place.scratch)) return outcome;
+    if (!this.#place || this.#host.scratches.takeBack(this.#place.scratch)) return outcome;
     const { scratch, folder } = this.#place;
     if (!existsSync(scratch.root)) {
       const hasLostFiles = this.#isInScratch && outcome.kind === 'exited';
       return hasLostFiles ? this.#blameHost(`${scratch.root} was deleted while the task ran in it`) : outcome;
     }
     const message = await this.#upload(scratch, folder).catch((error) => this.#preserve(scratch, error));
-    removeTree(scratch.root).catch((error) => this.#host.log(`cannot remove ${scratch.root}: ${describeError(error)}`));
+    removeScratch(scratch).catch((error) => this.#host.log(`cannot remove ${scratch.root}: ${describeError(error)}`));
     if (message === undefined) return outcome;
     if (outcome.kind === 'exited' && outcome.exitCode === 0)
       return { ...outcome, exitCode: exitCodes.notKept, message };
@@ -90,7 +90,7 @@ export class Attempt {
 
   async #upload(scratch: Scratch, folder: WorkFolder): Promise<undefined> {
     const { job, assignment, output, services } = this.#plan;
-    // It was empty, or the task removed it.
+    // A task may remove its own working directory.
     if (!existsSync(scratch.work)) return;
     const { paths, skippedLinks } = await folder.findLeft();
     if (skippedLinks.length > 0) {
@@ -115,12 +115,12 @@ export class Attempt {
   }
 
   async #start(memoryBytesMax: number | undefined): Promise<RunningTask> {
-    const { name, workspace, accounts, runtimeFor } = this.#host;
+    const { name, scratches, accounts, runtimeFor } = this.#host;
     const { job, assignment, gpus, output, services, stopping } = this.#plan;
     const launch = this.#launchHere();
     const runtime = runtimeFor(launch);
     const identity = accounts.identityOf(job.user);
-    const scratch = workspace.makeScratch(identity);
+    const scratch = scratches.take(identity);
     const folder = new WorkFolder(scratch, identity);
     this.#place = { scratch, folder };
     if (launch.sent) await folder.fill(await this.#unlessStopped(services.sentArchive()));

@@ -14,6 +14,7 @@ import { ContainerEngine, type EngineCommand } from './runtime/container-engine.
 import { ContainerRuntime } from './runtime/container-runtime.ts';
 import { ProcessRuntime } from './runtime/process-runtime.ts';
 import type { Runtime } from './runtime/runtime.ts';
+import { Scratches } from './scratches.ts';
 import { TaskServer } from './task-server.ts';
 import { removeTree, Workspace } from './workspace.ts';
 
@@ -36,6 +37,7 @@ export class Host {
   readonly machine: Machine;
   readonly workspace: Workspace;
   readonly pipes: Pipes;
+  readonly scratches: Scratches;
   readonly accounts: Accounts;
   readonly credentials = new CredentialServer();
   readonly taskServer = new TaskServer();
@@ -66,6 +68,7 @@ export class Host {
       if (process.getuid?.() === 0) log(`this host enforces no limits: ${describeError(error)}`);
     }
     this.pipes = new Pipes(this.workspace);
+    this.scratches = new Scratches(this.workspace);
     this.accounts = new Accounts(options.accounts);
     const reportTo = options.isEmbedded ? undefined : controller;
     this.#guard = new Guard({ record: this.#record, host: name, controller: reportTo, leaders: [] }, log);

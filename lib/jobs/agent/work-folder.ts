@@ -1,5 +1,5 @@
 import { existsSync, type Stats } from 'node:fs';
-import { chmod, chown, mkdir, readlink, rename, rm } from 'node:fs/promises';
+import { chmod, chown, mkdir, readdir, readlink, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describeError } from '../../client/errors.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -52,6 +52,8 @@ export class WorkFolder {
   /** What the task made or changed. Its processes must have gone. */
   async findLeft(): Promise<LeftFiles> {
     const { work } = this.#scratch;
+    // Most tasks leave nothing. A directory that cannot be read yet is opened up below.
+    if ((await readdir(work).catch(() => undefined))?.length === 0) return { paths: [], skippedLinks: [] };
     // Each directory is taken from the user before it is read, so nothing in it can turn into a link afterwards.
     const enter = async (path: string): Promise<void> => {
       if (this.#owner) await chown(join(work, path), 0, 0);

@@ -7,11 +7,10 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
-  rmdirSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, rename, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Identity } from './accounts.ts';
 import { run } from './runtime/processes.ts';
@@ -24,6 +23,8 @@ export interface Scratch {
   /** The working directory of a task that has none on the host. */
   readonly work: string;
 }
+
+export const scratchAt = (root: string): Scratch => ({ root, tmp: join(root, 'tmp'), work: join(root, 'work') });
 
 /** Not under /tmp, which on many systems is memory. */
 export function defaultWorkDir(): string {
@@ -59,7 +60,7 @@ export class Workspace {
 
   makeScratch(owner: Identity | undefined): Scratch {
     const root = this.newPath();
-    const scratch = { root, tmp: join(root, 'tmp'), work: join(root, 'work') };
+    const scratch = scratchAt(root);
     for (const path of [root, scratch.tmp, scratch.work]) mkdirSync(path, { mode: 0o700 });
     if (owner) {
       for (const path of [scratch.tmp, scratch.work]) chownSync(path, owner.uid, owner.gid);
@@ -101,14 +102,10 @@ export function writeScript({ tmp }: Scratch, name: string, content: Uint8Array,
   }
 }
 
-/** Most tasks leave nothing. False, with all files left in place, if this one did. */
-export function removeEmptyScratch({ root, tmp, work }: Scratch): boolean {
-  try {
-    for (const path of [work, tmp, root]) rmdirSync(path);
-    return true;
-  } catch {
-    return false;
-  }
+/** Most scratch directories are empty, and need no process to remove them. */
+export async function removeScratch({ root, tmp, work }: Scratch): Promise<void> {
+  await Promise.allSettled([rmdir(tmp), rmdir(work)]);
+  await rmdir(root).catch(() => removeTree(root));
 }
 
 /** `rm` is not misled by a directory that turns into a link while it works, as `fs.rm` can be. */

@@ -3,6 +3,7 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Identity } from '../accounts.ts';
 import { run } from '../runtime/processes.ts';
+import { SparesByOwner } from '../spares.ts';
 import type { Workspace } from '../workspace.ts';
 
 export interface Pipe {
@@ -17,8 +18,8 @@ const pipesPerCall = 64;
 export class Pipes {
   readonly #workspace: Workspace;
   readonly #spare: string[] = [];
-  /** By the user and group that had them, who alone get them again. A pipe holds nothing once both ends are closed. */
-  readonly #used = new Map<string, string[]>();
+  /** A pipe holds nothing once both its ends are closed. */
+  readonly #used = new SparesByOwner<string>();
   #making: Promise<void> | undefined;
 
   constructor(workspace: Workspace) {
@@ -26,9 +27,7 @@ export class Pipes {
   }
 
   async open(owner: Identity | undefined): Promise<Pipe> {
-    const key = `${owner?.uid}:${owner?.gid}`;
-    const used = this.#used.get(key) ?? [];
-    this.#used.set(key, used);
+    const used = this.#used.of(owner);
     const open = (path: string): Pipe => {
       const pipe = openPipe(path, owner);
       // If it has not come to its end, some process may still write to it.
