@@ -3,7 +3,15 @@ import type { Head } from '../store/head.ts';
 import { Lease, leaseEnd } from '../store/lease.ts';
 import type { KeepAlive } from '../store/replica.ts';
 import { type ClusterLink, type Heads, lanes } from './cluster-link.ts';
-import { dueAt, needsCycle, owesMessages, owesOverdueMessages, sendGraceMs } from './cluster-status.ts';
+import {
+  dueAt,
+  isLarge,
+  lanesBehind,
+  needsCycle,
+  owesMessages,
+  owesOverdueMessages,
+  sendGraceMs,
+} from './cluster-status.ts';
 import { compact, snapshotSlack } from './compaction.ts';
 import { overviewDueAt, writeOverview } from './overview.ts';
 import { Dispatcher } from './sending/dispatcher.ts';
@@ -97,7 +105,7 @@ export class Cycle {
     // What is owed already need not wait for the state to load.
     this.#dispatcher.dispatch('state', first.state);
 
-    let [workedAt, lanesSentAt, slices] = [-Infinity, link.now(), 0];
+    let [workedAt, lanesSentAt, slices, lightSlicesInARow] = [-Infinity, link.now(), 0, 0];
     // Either may be what killed the earlier holders.
     let [compactionWorks, overviewWorks] = [!isolateFaults, !isolateFaults];
     for (let heads = first; ; heads = await link.readHeads()) {
@@ -105,11 +113,17 @@ export class Cycle {
       const worked = await writer.work(heads);
       this.#placements += writer.placements;
       writer.placements = 0;
-      if (writer.head.weight - heads.state.weight >= tuning.floodWeight) this.#dispatcher.noteFlood();
+      const isFlood = writer.head.weight - heads.state.weight >= tuning.floodWeight;
+      if (isFlood) this.#dispatcher.noteFlood();
       this.#dispatcher.dispatch('state', writer.head);
-      if (worked) [workedAt, slices] = [link.now(), slices + 1];
+      if (worked) {
+        [workedAt, slices] = [link.now(), slices + 1];
+        lightSlicesInARow = !isFlood && this.#suitsHandler(heads) ? lightSlicesInARow + 1 : 0;
+      }
 
-      const idle = link.now() - workedAt >= tuning.lingerMs;
+      // The allocation handler serves a stream of light requests sooner and with fewer calls, but only while no cycle runs.
+      const lingerMs = lightSlicesInARow > busySlices ? Math.min(tuning.lingerMs, tuning.pollMs) : tuning.lingerMs;
+      const idle = link.now() - workedAt >= lingerMs;
       if (idle || link.now() - lanesSentAt >= sendGraceMs) {
         for (const lane of lanes) this.#dispatcher.dispatch(lane, heads[lane]);
         lanesSentAt = link.now();
@@ -134,6 +148,10 @@ export class Cycle {
     const timer = due !== undefined && needsTimer(link, writer.head, due, this.#wake);
     await lease.release(writer.head, { dueAt: due, ...(timer && { wakeAt: due }) });
     if (timer) await sendWake(link, { at: due });
+  }
+
+  #suitsHandler(heads: Heads): boolean {
+    return !isLarge(heads.state, this.#link.runtime) && lanesBehind(heads).join() === 'allocation';
   }
 
   /** Scheduling can go on without it, so a failure is only logged, and gives false. */

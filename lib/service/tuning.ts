@@ -23,7 +23,10 @@ export const defaultTuning = {
   overlayItems: 20_000,
 
   leaseMs: 10_000,
-  /** An idle cycle looks at the lanes every `pollMs`, or sooner just after much work, and stops after `lingerMs`. */
+  /**
+   * An idle cycle looks at the lanes every `pollMs`, or sooner just after much work. It stops after `lingerMs`, or after
+   * `pollMs` if the allocation handler could have done its last few slices of work.
+   */
   pollMs: 20,
   lingerMs: 100,
   /** How long a handler gives a woken cycle to show up before it ingests by itself. */

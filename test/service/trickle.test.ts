@@ -42,6 +42,23 @@ describe('a request that comes alone', () => {
     expect(rm.details('Queue Usage').at(-1).queues[0].allocated).toEqual({ slots: 121 });
   });
 
+  it('goes back to its handler after a burst, although the next always comes before the cycle would stop', async () => {
+    const { cloud, rm, wait, placed } = await aQuietStack({ tuning: { lingerMs: 1000 } });
+    const asks = asksOf('app', 460);
+    const sendSingly = async (count: number) => {
+      for (const each of asks.splice(0, count)) {
+        rm.send('AllocationRequest', { allocations: [each] });
+        await wait(500);
+      }
+    };
+    rm.send('AllocationRequest', { allocations: asks.splice(0, 400) });
+    await sendSingly(10);
+    cloud.calls.length = 0;
+    await sendSingly(50);
+    expect(cloud.calls.length / 50).toBeLessThan(12);
+    expect(placed()).toHaveLength(461);
+  });
+
   it.each(['a timer', 'the schedule'])('is sent by its handler alone, although %s comes meanwhile', async (what) => {
     const { cloud, rm, wait } = await aQuietStack();
     const { onSend } = cloud;
