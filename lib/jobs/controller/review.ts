@@ -21,7 +21,9 @@ export async function reviewJob(controller: Controller, id: string): Promise<Job
   const parents = await readParents(controller, before);
   const { missedClaims = 0 } = before;
   const allowedMs = backOffMs(missedClaims, { firstMs: isWide(before) ? wideClaimMs : claimMs, maxMs: claimMsMax });
-  const overdue = claimable(before).filter(({ offeredAt }) => now() - offeredAt >= allowedMs);
+  // The clock is read once, so that a placement that falls due during this review gets another.
+  const overdueSince = now() - allowedMs;
+  const overdue = claimable(before).filter(({ offeredAt }) => offeredAt <= overdueSince);
   const quietHosts = new Set(overdue.map(({ host }) => host));
   await attemptAll(quietHosts, (host) => hosts.markQuiet(host));
   const job = await jobs.change(
@@ -38,7 +40,7 @@ export async function reviewJob(controller: Controller, id: string): Promise<Job
   // Each placement brings one review, which is too early for these.
   const needsAnother =
     job && (job.gang || isWide(job) || missedClaims > 0) && job.tasks.some(({ state }) => state === 'placed');
-  if (job && isNearlyOverdue(job, now() - allowedMs)) await work.post({ kind: 'review', jobs: [id] }, sharedReviewMs);
+  if (job && isNearlyOverdue(job, overdueSince)) await work.post({ kind: 'review', jobs: [id] }, sharedReviewMs);
   else if (needsAnother && !hasNewerOffer(job, now() - claimMs + sharedReviewMs))
     await work.post({ kind: 'review', jobs: [id] }, claimMs);
   return job;

@@ -52,6 +52,24 @@ it('reviews placements that come close together once, and still notices one that
   expect(await world.controller.hosts.list()).toMatchObject([{ quiet: true }]);
 });
 
+it('notices a placement whose time runs out during the review that it shares', async () => {
+  const world = await createWorld({ inMemory: true });
+  const { jobs, hosts } = world.controller;
+  const host = await joinHost(world, 'a');
+  const job = await submit(world, { count: 2 });
+  const [{ key }] = await host.tasks();
+  await pass(world, 0.5);
+  await host.sync([{ job, key, outcome: exit(0) }]);
+  const change = jobs.change.bind(jobs);
+  vi.spyOn(jobs, 'change').mockImplementationOnce((...given) => {
+    world.wait(0.6);
+    return change(...given);
+  });
+  await pass(world, 4.5);
+  await pass(world, 1);
+  expect(await hosts.list()).toMatchObject([{ quiet: true }]);
+});
+
 it('tells a host of several jobs with one write', async () => {
   const world = await createWorld({ inMemory: true });
   await joinHost(world, 'a', { resources: cores(3) });
