@@ -42,6 +42,16 @@ it('does not use a pipe again that a process still holds', async () => {
   closeSync(writer);
 });
 
+it('leaves no more behind as it uses pipes up', async () => {
+  const { workspace, pipes } = openPipes();
+  for (let count = 0; count < 130; count++) {
+    const { reader, writer } = await pipes.openInput(undefined);
+    writer.destroy();
+    closeSync(reader);
+  }
+  expect(readdirSync(workspace.directory)).toHaveLength(1);
+});
+
 it('makes new pipes when a cleaner has deleted them', async () => {
   const { workspace, pass } = openPipes();
   await pass('before');

@@ -2,7 +2,9 @@ import { chmodSync, existsSync, readdirSync, rmdirSync, rmSync, writeFileSync } 
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { Scratches } from '../../../lib/jobs/agent/scratches.ts';
+import { sparesMax } from '../../../lib/jobs/agent/spares.ts';
 import { type Scratch, Workspace } from '../../../lib/jobs/agent/workspace.ts';
+import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/temp.ts';
 
 function open() {
@@ -34,12 +36,29 @@ it.each<[string, (scratch: Scratch) => void]>([
   ['a temporary file', ({ tmp }) => writeFileSync(join(tmp, 'file'), '')],
   ["a container's variables", ({ root }) => writeFileSync(join(root, 'env'), '')],
   ['another mode', ({ tmp }) => chmodSync(tmp, 0o500)],
+  ['another mode on their parent', ({ root }) => chmodSync(root, 0o755)],
   ['no working directory', ({ work }) => rmdirSync(work)],
 ])('leaves them where they are if the task left %s', (_, change) => {
   const { scratches } = open();
   const scratch = scratches.take(undefined);
   change(scratch);
   expect([scratches.takeBack(scratch), existsSync(scratch.root)]).toEqual([false, true]);
+});
+
+it.runIf(process.platform === 'linux')('gives no task what was written there after the last had ended', async () => {
+  const { workspace, scratches } = open();
+  scratches.takeBack(scratches.take(undefined));
+  const spare = join(workspace.directory, readdirSync(workspace.directory)[0]);
+  writeFileSync(join(spare, 'work', 'late'), '');
+  expect(readdirSync(scratches.take(undefined).work)).toEqual([]);
+  await eventually(() => expect(existsSync(spare)).toBe(false));
+});
+
+it.runIf(process.platform === 'linux')('keeps only so many', async () => {
+  const { workspace, scratches } = open();
+  const taken = Array.from({ length: sparesMax + 2 }, () => scratches.take(undefined));
+  for (const scratch of taken) scratches.takeBack(scratch);
+  await eventually(() => expect(readdirSync(workspace.directory)).toHaveLength(sparesMax));
 });
 
 it('makes new ones when a cleaner has deleted them', () => {

@@ -14,12 +14,15 @@ export interface Pipe {
 
 const pipesPerCall = 64;
 
+const discard = (path: string): void => unlink(path, () => {});
+
 /** Real pipes. Node's own are sockets, on which `echo >/dev/stderr` fails. */
 export class Pipes {
   readonly #workspace: Workspace;
   readonly #spare: string[] = [];
   /** A pipe holds nothing once both its ends are closed. */
-  readonly #used = new SparesByOwner<string>();
+  readonly #used = new SparesByOwner(discard);
+  #count = 0;
   #making: Promise<void> | undefined;
 
   constructor(workspace: Workspace) {
@@ -27,14 +30,13 @@ export class Pipes {
   }
 
   async open(owner: Identity | undefined): Promise<Pipe> {
-    const used = this.#used.of(owner);
     const open = (path: string): Pipe => {
       const pipe = openPipe(path, owner);
       // If it has not come to its end, some process may still write to it.
-      pipe.reader.on('close', () => (pipe.reader.readableEnded ? used.push(path) : unlink(path, () => {})));
+      pipe.reader.on('close', () => (pipe.reader.readableEnded ? this.#used.put(owner, path) : discard(path)));
       return pipe;
     };
-    for (let path = used.pop(); path !== undefined; path = used.pop()) {
+    for (let path = this.#used.take(owner); path !== undefined; path = this.#used.take(owner)) {
       try {
         return open(path);
       } catch {
@@ -73,10 +75,11 @@ export class Pipes {
   }
 
   async #make(): Promise<void> {
+    this.#workspace.ensure();
     // Users who share an account must not be able to open each other's by name.
-    const directory = this.#workspace.newPath();
-    mkdirSync(directory, { mode: 0o700 });
-    const paths = Array.from({ length: pipesPerCall }, (_, index) => join(directory, String(index)));
+    const directory = join(this.#workspace.directory, 'pipes');
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    const paths = Array.from({ length: pipesPerCall }, () => join(directory, String(++this.#count)));
     await run('mkfifo', ['-m', '600', ...paths]).catch((error) => {
       throw new Error(error.stderr?.split('\n')[0] || error.message);
     });
