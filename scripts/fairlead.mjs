@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { buildIfStale } from './build.mjs';
 
-// `dev` runs the very bundles that are deployed, and `slurm` links to a bundle of its own. No other command should wait for them.
+// `dev` runs the functions' bundles, and `slurm` links to a bundle of its own. No other command should wait for them.
 const extraBundles = new Map([
   ['dev', ['functions']],
   ['slurm', ['slurm']],
