@@ -118,7 +118,7 @@ it('is unhealthy while a node holds more than it has', async () => {
   cluster.asks('app', names('k', 3));
   expect(await cluster.get('/scheduler/healthcheck?audit')).toMatchObject({
     Healthy: true,
-    HealthChecks: { length: 3 },
+    HealthChecks: { length: 4 },
   });
   cluster.send('NodeRequest', { nodes: [{ nodeID: 'n', action: 'UPDATE', schedulableResource: { vcore: 1 } }] });
   const { Healthy, HealthChecks } = await cluster.get('/scheduler/healthcheck');

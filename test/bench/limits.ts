@@ -11,11 +11,11 @@ import { packagePath } from '../../lib/package-root.ts';
 import { defaultMemoryMiB } from '../../lib/protocol/memory-charges.ts';
 import { Driver, type Message } from '../e2e/driver.ts';
 import { cleanUpLater } from '../support/cleanup.ts';
+import { runCli } from '../support/cli.ts';
 import { tempDir } from '../support/temp.ts';
 import { type Benchmark, figure, type Row, timed } from './benchmark.ts';
 import { CappedFunction } from './capped-function.ts';
 import { bundleOf } from './metered-stack.ts';
-import { measureNode } from './processes.ts';
 import { register, rmID, times } from './workloads.ts';
 
 async function startCappedStack(memoryMiB: number) {
@@ -134,14 +134,17 @@ async function* fill(name: string, memoryMiB: number): AsyncIterable<Row> {
     const target = most === undefined ? undefined : { value, most, text: `${most / 1000} s` };
     return { what: `  ${what}, from cold`, measured: `${figure(value)} ms`, target };
   };
-  const cli = (command: string) => measureNode([packagePath('dist/cli/main.js'), command, '--data', dataDir]);
+  const cli = async (command: string, expected: RegExp) => {
+    const { stdout, stderr } = await runCli([command, '--data', dataDir], { built: true });
+    assert.match(stdout, expected, stderr || undefined);
+  };
   const [partition] = (await (await fetch(`${url}/ws/v1/partitions`)).json()) as Record<string, never>[];
   const { totalNodes, applications, pendingAsks = 0, totalContainers = 0 } = partition;
   const { total } = applications;
   const held = `${figure(pendingAsks + totalContainers)} asks, ${figure(total)} applications, ${figure(totalNodes)} nodes`;
   yield { what: `full of ${name}, with memorySize ${memoryMiB}`, measured: held };
-  yield await fromCold('status', () => cli('status'), 3000);
-  yield await fromCold('queues', () => cli('queues'), 3000);
+  yield await fromCold('status', () => cli('status', / default +(ok|unhealthy) /), 3000);
+  yield await fromCold('queues', () => cli('queues', /^root /m), 3000);
   yield await fromCold("the overview's reads", () => readOverview(url), 3000);
   const readNode = async () => assert((await fetch(`${url}/ws/v1/partition/default/node/node-0`)).ok);
   yield await fromCold('a read that loads the cluster', readNode, 30_000);

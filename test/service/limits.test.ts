@@ -11,15 +11,18 @@ const rejectedIn = (bodies) => bodies.flatMap((body) => body.rejectedAllocations
 
 describe('the memory limit', () => {
   it('refuses asks and applications by name, and takes them again once there is room', async () => {
-    const { ask, addApplications, request, invoke, measured } = await aRunningStack({ environment });
+    const { ask, addApplications, request, invoke, measured, get } = await aRunningStack({ environment });
     const rejectedAllocations = rejectedIn(await ask(asksOf('app', 1500)));
     expect(1500 - rejectedAllocations.length).toBeGreaterThan(450);
     expect(rejectedAllocations[0].reason).toEqual(refusal);
     expect(await addApplications(anApplication('late'))).toMatchObject([{ rejected: [{ reason: refusal }] }]);
     await invoke('cycle', {});
     expect(measured('MemoryPercent')).toEqual([100]);
+    const { Healthy, HealthChecks } = await get('/scheduler/healthcheck');
+    expect([Healthy, HealthChecks[2]]).toMatchObject([false, { Name: 'Memory', DiagnosisMessage: refusal }]);
 
     await request('ApplicationRequest', { remove: [{ applicationID: 'app' }] });
+    expect(await get('/scheduler/healthcheck')).toMatchObject({ Healthy: true });
     expect(await addApplications(anApplication('late'))).toMatchObject([{ accepted: [{}] }]);
   });
 
@@ -181,6 +184,14 @@ describe('accounting', () => {
     const readPage = vi.fn(({ after = '' }) => get(`/partition/default/accounting?limit=2&after=${after}`));
     expect(await readAllAccounting(readPage)).toEqual(whole);
     expect(readPage).toHaveBeenCalledTimes(3);
+  });
+
+  it.each(['bo', 'root.a', 'User:bo'])('refuses to page after %s, which would repeat or skip names', async (after) => {
+    const { get } = await aRunningStack();
+    expect(await get(`/partition/default/accounting?limit=1&after=${after}`)).toMatchObject({
+      status_code: 400,
+      message: expect.stringContaining('after must be the next of the previous page'),
+    });
   });
 
   it('lists a queue from when it is made, and after it has gone only if it ran something', async () => {

@@ -1,4 +1,6 @@
 import type { AccountingPage } from '../../protocol/accounting.ts';
+import { quote } from '../../protocol/describe.ts';
+import { ApiError } from '../answer.ts';
 import { type Call, findPartition } from '../lookup.ts';
 import { readPaging } from '../query.ts';
 
@@ -6,6 +8,9 @@ import { readPaging } from '../query.ts';
 export function getAccounting(call: Call): AccountingPage {
   const { name, queueMeters, userMeters } = findPartition(call);
   const { limit = Infinity, after = '' } = readPaging(call.request);
+  if (after !== '' && !/^(queue|user):/.test(after)) {
+    throw new ApiError(400, `after must be the next of the previous page, such as "user:NAME", not ${quote(after)}`);
+  }
   // One more than the page holds shows whether there is another page.
   const ids = [
     ...queueMeters.firstNames(limit + 1, (path) => `queue:${path}` > after).map((path) => `queue:${path}`),

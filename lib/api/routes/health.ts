@@ -17,6 +17,7 @@ export function getHealth(call: Call): HealthBody {
       'No node holds more than its capacity',
       overfilled.map(({ id }) => `node ${quote(id)} holds more than its capacity`),
     ),
+    checkMemory(call),
   ];
   // The recount takes time in proportion to the cluster, so it is not for every poll.
   if (readFlag(request, 'audit')) HealthChecks.push(check('Books', 'Every total equals its recount', engine.audit()));
@@ -34,6 +35,13 @@ function verdictOf(HealthChecks: HealthBody['HealthChecks']): HealthBody {
 
 function checkCycle(problem: string | undefined): HealthBody['HealthChecks'][number] {
   return check('Scheduling cycle', 'The cycle takes in requests and schedules', problem ? [problem] : []);
+}
+
+function checkMemory({ engine }: Call): HealthBody['HealthChecks'][number] {
+  const { memoryLimit } = engine.cluster;
+  const isFull = engine.memoryCharged() >= memoryLimit.bytes;
+  const problems = isFull ? [`new work is rejected: ${memoryLimit.refusal('the cluster')}`] : [];
+  return check('Memory', 'The cluster has room for new work', problems);
 }
 
 function check(Name: string, Description: string, problems: readonly string[]): HealthBody['HealthChecks'][number] {
