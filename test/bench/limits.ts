@@ -7,7 +7,6 @@ import type { FunctionThread } from '../../lib/local/function-thread.ts';
 import { LocalFunction } from '../../lib/local/local-function.ts';
 import { type Platform, startPlatform } from '../../lib/local/platform.ts';
 import { deployScheduler } from '../../lib/local/scheduler.ts';
-import { packagePath } from '../../lib/package-root.ts';
 import { defaultMemoryMiB } from '../../lib/protocol/memory-charges.ts';
 import { Driver, type Message } from '../e2e/driver.ts';
 import { cleanUpLater } from '../support/cleanup.ts';
