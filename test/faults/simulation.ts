@@ -11,6 +11,8 @@ import { refusalOf, Witness } from './witness.ts';
 import { Workload } from './workload.ts';
 
 const drainMsMax = 15 * 60_000;
+/** A request that kills the cycle has three attempts, and after each the dead cycle's lease of up to 80 s must run out. */
+const msPerFatalRequest = 3 * 80_000;
 /** Logged errors of any other kind are bugs that the retries would hide. */
 const expectedErrors = ['InjectedFault', 'ConflictError', 'GapError'];
 
@@ -134,7 +136,9 @@ class Simulation {
   }
 
   async #drain() {
-    if (await this.#pass(drainMsMax, () => this.cloud.quiet && this.witness.unsettled === 0)) return;
+    const fatal = [...this.witness.sent.values()].filter(({ copies }) => copies[0].body.includes('bug-kills'));
+    const msMax = drainMsMax + fatal.length * msPerFatalRequest;
+    if (await this.#pass(msMax, () => this.cloud.quiet && this.witness.unsettled === 0)) return;
     throw new Error(`${this.witness.unsettled} requests are still not settled, long after the last fault`);
   }
 
