@@ -24,6 +24,10 @@ describe('under faults', () => {
     },
   );
 
+  it('settles everything behind three requests that each kill the cycle', async () => {
+    expect(await simulate(39_437)).toMatchObject({ requestsThatKilled: 3 });
+  });
+
   it('runs the same way whenever it is given the same seed', async () => {
     expect(await simulate(12)).toEqual(await simulate(12));
   });
